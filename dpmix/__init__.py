@@ -1,0 +1,29 @@
+"""Bayesian clustering of replicated time courses, and EM clustering of sequences."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from dpmix.errors import InputError
+
+if TYPE_CHECKING:
+    from dpmix.timecourse.data import TimeCourses as TimeCourses
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `dpmix --help` does not wait for NumPy.
+_HOMES = {
+    "TimeCourses": "dpmix.timecourse.data",
+}
+
+__all__ = ["InputError"]
+__all__ += _HOMES
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dpmix' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,20 @@
+"""The error for bad input, and the checks of arguments that every model shares."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """The data or a setting cannot be used. The message names the cause."""
+
+
+def check_count(name: str, value: object, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value

@@ -30,7 +30,7 @@ def extension(source: Path) -> Extension:
     return Extension(
         f"dpmix._kernels.{source.stem}",
         [source.as_posix(), *(c_files("*.c") if holds_routines else [])],
-        depends=c_files("*.h" if holds_routines else "routines.h"),
+        depends=c_files("*.h") if holds_routines else ["csrc/routines.h", "csrc/layout.h"],
         include_dirs=["csrc", str(NUMPY)],
         library_dirs=[str(NUMPY.parent / "lib"), str(NUMPY.parents[1] / "random" / "lib")],
         libraries=["npyrandom", "npymath"],

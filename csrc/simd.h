@@ -56,6 +56,13 @@ REDUCTION(vlargest, a > b ? a : b)
 REDUCTION(vproduct, a * b)
 #endif
 
+INLINE vec vsqrt(vec x) {
+    double lanes[WIDTH];
+    vstore(lanes, x);
+    for (int i = 0; i < WIDTH; i++) lanes[i] = sqrt(lanes[i]);
+    return vload(lanes);
+}
+
 #define LN2_HIGH 6.93147180369123816490e-01
 #define LN2_LOW 1.90821492927058770002e-10
 #define ROUNDER 6755399441055744.0 /* 1.5 * 2^52: adding it leaves an integer in the low bits */

@@ -1,0 +1,5 @@
+from dpmix._kernels.chain cimport Chain
+
+
+cdef void reassign_all(Chain *c) noexcept nogil
+cdef void assist(Chain *c, Py_ssize_t worker) noexcept nogil

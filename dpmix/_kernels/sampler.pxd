@@ -1,0 +1,23 @@
+from cpython.pythread cimport PyThread_type_lock
+
+from dpmix._kernels.chain cimport Chain
+from dpmix._kernels.scoring cimport Scorer
+
+
+cdef class Sampler:
+    cdef Chain chain
+    cdef Scorer scorer
+    cdef object generator, label_array, predictive_panels
+    cdef list item_arrays, component_arrays
+    cdef Py_ssize_t most_workers
+    cdef PyThread_type_lock in_use
+
+    cdef void *keep(self, list arrays, Py_ssize_t n_doubles, object contents=*) except NULL
+    cdef int _take_target(self, target) except -1
+    cdef int _make_workspace(self, Py_ssize_t workers) except -1
+    cdef int _take_state(self, state) except -1
+    cdef object _helper(self, Py_ssize_t worker)
+    cdef int reserve(self, Py_ssize_t capacity) except -1
+    cdef int enter(self) except -1 nogil
+    cdef int step(self, Py_ssize_t n_sweeps, double *trace) except -1 nogil
+    cdef object slot_columns(self, const double *first, Py_ssize_t length)

@@ -1,0 +1,78 @@
+"""The order of the moves in one sweep of each sampler."""
+
+from libc.string cimport memset
+
+from dpmix._kernels.chain cimport GIBBS, uniform
+from dpmix._kernels.curves cimport draw_mean_through_curves
+from dpmix._kernels.means cimport draw_mean, refresh_predictive
+from dpmix._kernels.membership cimport gappy_members, list_members, recount
+from dpmix._kernels.mixture cimport Mixture, has_gaps
+from dpmix._kernels.proposals cimport propose_labels
+from dpmix._kernels.reassignment cimport reassign_all
+from dpmix._kernels.scoring cimport tabulate
+from dpmix._kernels.split_merge cimport try_merge, try_split
+from dpmix._kernels.variances cimport update_alpha, update_variances
+from dpmix._kernels.visits cimport visit
+
+cdef int RECOUNT_PERIOD = 128
+
+cdef double[8] TUNE = [4, 4, 0.4, 1, 30, 0.25, 0, 0]
+
+
+def tune(values):
+    for i, v in enumerate(values):
+        TUNE[i] = v
+
+
+cdef int change_components(Chain *c) except -1 nogil:
+    cdef Mixture *m = c.mixture
+    cdef Py_ssize_t k, _attempt
+    cdef double thrift = TUNE[5] if has_gaps(m) else 1
+    cdef double affordable = TUNE[4] + m.n_items / 64.0
+    for k in range(m.n_components):
+        refresh_predictive(c, k)
+    for _attempt in range(1 + <Py_ssize_t>(thrift * thrift * (TUNE[1] * c.typical_components + m.n_items / 32.0))):
+        visit(c, c.cursor, has_gaps(m) or uniform(c) < TUNE[2])
+        c.cursor = (c.cursor + 1) % m.n_items
+    for _attempt in range(1 + <Py_ssize_t>(thrift * TUNE[3] * c.typical_components)):
+        if uniform(c) < 0.5:
+            try_split(c, affordable)
+        else:
+            try_merge(c, affordable)
+    return 0
+
+
+cdef void draw_means(Chain *c) noexcept nogil:
+    cdef Mixture *m = c.mixture
+    cdef Py_ssize_t k
+    if has_gaps(m):
+        list_members(c, m.n_complete)
+    for k in range(m.n_components):
+        draw_mean(c, k, gappy_members(c, k))
+
+
+cdef int sweep(Chain *c) except -1 nogil:
+    cdef Mixture *m = c.mixture
+    cdef Py_ssize_t k
+    if c.sweep % RECOUNT_PERIOD == 0:
+        recount(c)
+    if c.sweep < c.warmup:
+        c.typical_components = m.n_components
+    elif c.sweep == c.warmup:
+        memset(c.moves, 0, sizeof(c.moves))
+
+    if c.sampler == GIBBS:
+        reassign_all(c)
+        if c.sweep % <int>TUNE[0] == 0:
+            change_components(c)
+        draw_means(c)
+    else:
+        propose_labels(c)
+        list_members(c, 0)
+        for k in range(m.n_components):
+            draw_mean_through_curves(c, k)
+    update_variances(c)
+    update_alpha(c)
+    tabulate(m, 0, m.n_components)
+    c.sweep += 1
+    return 0

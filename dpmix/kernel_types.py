@@ -1,6 +1,7 @@
 """What the time-course steps of both backends read and write. All of it is in standard units:
 the data less the prior's mean curve, divided by their spread."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,14 @@ TRACED = ("n_components", "loglik", "alpha")
 
 def padded(length: int, multiple: int = LANES) -> int:
     return -(-length // multiple) * multiple
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    spare = np.zeros(size + LANES)
+    skip = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[skip : skip + size].reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ cdef class Sampler:
     cdef Chain chain
     cdef Scorer scorer
     cdef object generator, label_array, predictive_panels
-    cdef list item_arrays, component_arrays
+    cdef list helpers, item_arrays, component_arrays
     cdef Py_ssize_t most_workers
     cdef PyThread_type_lock in_use
 
@@ -16,7 +16,6 @@ cdef class Sampler:
     cdef int _take_target(self, target) except -1
     cdef int _make_workspace(self, Py_ssize_t workers) except -1
     cdef int _take_state(self, state) except -1
-    cdef object _helper(self, Py_ssize_t worker)
     cdef int reserve(self, Py_ssize_t capacity) except -1
     cdef int enter(self) except -1 nogil
     cdef int step(self, Py_ssize_t n_sweeps, double *trace) except -1 nogil

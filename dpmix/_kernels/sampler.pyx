@@ -23,7 +23,7 @@ from dpmix._kernels.membership cimport recount
 from dpmix._kernels.mixture cimport BLOCK, Mixture, Noise, component, mean_of, sums_of
 from dpmix._kernels.noise_proposals cimport start_noise
 from dpmix._kernels.reassignment cimport assist
-from dpmix._kernels.scoring cimport address, aligned_zeros, derive_curve, derive_noise, tabulate
+from dpmix._kernels.scoring cimport address, derive_curve, derive_noise, tabulate, workspace
 from dpmix._kernels.sweep cimport draw_means, sweep
 from dpmix._kernels.vector cimport LANES, padded
 
@@ -70,6 +70,7 @@ cdef class Sampler:
     def __cinit__(self, target not None, state not None, Py_ssize_t workers=1):
         cdef Chain *c = &self.chain
         self.in_use, c.claim = new_lock(False), new_lock(False)
+        self.helpers = []
         self.scorer = Scorer(target.features)
         c.mixture, c.owner, c.grow = &self.scorer.mixture, <void *>self, grow
         self._take_target(target)
@@ -86,7 +87,7 @@ cdef class Sampler:
         free_lock(self.in_use)
 
     cdef void *keep(self, list arrays, Py_ssize_t n_doubles, object contents=None) except NULL:
-        arrays.append(aligned_zeros(n_doubles, contents))
+        arrays.append(workspace(n_doubles, contents))
         return address(arrays[len(arrays) - 1])
 
     cdef int _take_target(self, target) except -1:
@@ -134,10 +135,10 @@ cdef class Sampler:
         cdef Chain *c = &self.chain
         cdef Py_ssize_t worker
         capacity = padded(capacity)
-        panels = aligned_zeros(
+        panels = workspace(
             capacity * (PREDICTIVE_CURVE + 2 * c.mixture.n_times), self.predictive_panels)
-        arrays = [aligned_zeros(capacity * BLOCK) for _ in range(self.most_workers)]
-        arrays += [aligned_zeros(capacity) for _ in range(3)]
+        arrays = [workspace(capacity * BLOCK) for _ in range(self.most_workers)]
+        arrays += [workspace(capacity) for _ in range(3)]
         self.scorer.reserve(capacity)
         self.predictive_panels, self.component_arrays = panels, arrays
         c.predictive_panels = address(panels)
@@ -218,40 +219,53 @@ cdef class Sampler:
                 trace += 3
         return 0
 
-    cdef object _helper(self, Py_ssize_t worker):
-        def help_out():
+    def _assist(self, Py_ssize_t worker, hired):
+        if hired is self.helpers:  # only __enter__ can send a thread here
             with nogil:
                 assist(&self.chain, worker)
 
-        return threading.Thread(target=help_out, daemon=True)
-
-    def advance(self, Py_ssize_t n_sweeps, double[:, ::1] trace=None):
-        """Run n sweeps. `trace`, if given, gets a row of TRACED for each."""
+    def __enter__(self):
+        """Within `with`, helper threads share the reassignment. The draws do not change."""
         cdef Chain *c = &self.chain
-        cdef double *rows = NULL
-        cdef Py_ssize_t worker
-        if trace is not None and (trace.shape[0] != n_sweeps or trace.shape[1] != len(TRACED)):
-            raise ValueError(f"the trace must have the shape ({n_sweeps}, {len(TRACED)})")
-        if trace is not None and n_sweeps:
-            rows = &trace[0, 0]
-        helpers = ()
         self.enter()
         try:
             c.dismissed = False
-            for worker in range(1, self.most_workers):
-                helper = self._helper(worker)
+            while c.n_workers < self.most_workers:
+                helper = threading.Thread(
+                    target=self._assist, args=(c.n_workers, self.helpers), daemon=True)
                 helper.start()
-                helpers += (helper,)
+                self.helpers.append(helper)
                 c.n_workers += 1
-            with nogil:
-                self.step(n_sweeps, rows)
         finally:
+            PyThread_release_lock(self.in_use)
+        return self
+
+    def __exit__(self, *_exception):
+        cdef Chain *c = &self.chain
+        cdef Py_ssize_t worker
+        self.enter()
+        try:
             c.dismissed = True
             for worker in range(1, c.n_workers):
                 PyThread_release_lock(c.workers[worker].start)
             c.n_workers = 1
-            for helper in helpers:
-                helper.join()
+            while self.helpers:
+                self.helpers.pop().join()
+        finally:
+            PyThread_release_lock(self.in_use)
+
+    def advance(self, Py_ssize_t n_sweeps, double[:, ::1] trace=None):
+        """Run n sweeps. `trace`, if given, gets a row of TRACED for each."""
+        cdef double *rows = NULL
+        if trace is not None and (trace.shape[0] != n_sweeps or trace.shape[1] != len(TRACED)):
+            raise ValueError(f"the trace must have the shape ({n_sweeps}, {len(TRACED)})")
+        if trace is not None and n_sweeps:
+            rows = &trace[0, 0]
+        self.enter()
+        try:
+            with nogil:
+                self.step(n_sweeps, rows)
+        finally:
             PyThread_release_lock(self.in_use)
 
     @property

@@ -7,7 +7,7 @@ cdef class Scorer:
     cdef int reserve(self, Py_ssize_t capacity) except -1
 
 
-cdef object aligned_zeros(Py_ssize_t size, object contents=*)
+cdef object workspace(Py_ssize_t size, object contents=*)
 cdef double *address(object array) except NULL
 
 cdef void derive_noise(const Mixture *m, Noise *noise) noexcept nogil

@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from dpmix.kernel_types import aligned_zeros
+
 from libc.math cimport log
-from libc.stdint cimport int32_t, uintptr_t
+from libc.stdint cimport int32_t
 
 from dpmix._kernels.blas cimport multiply, times_vector
 from dpmix._kernels.layout cimport COUNT, CURVE, GAP_ITEM, GAP_PAIRS, LEVEL2, LOG_2PI, SHAPE, WITHIN
@@ -14,11 +16,9 @@ from dpmix._kernels.mixture cimport (
 from dpmix._kernels.vector cimport LANES, padded, routines
 
 
-cdef object aligned_zeros(Py_ssize_t size, object contents=None):
-    """Zeros that start on a cache line, the first of them replaced by `contents`."""
-    spare = np.zeros(size + 2 * LANES)
-    cdef Py_ssize_t skip = (-<uintptr_t>address(spare) % 64) // sizeof(double)
-    array = spare[skip:skip + size + LANES]
+cdef object workspace(Py_ssize_t size, object contents=None):
+    """Zeros with a vector to spare, the first of them replaced by `contents`."""
+    array = aligned_zeros(size + LANES)
     if contents is not None:
         array[:len(contents)] = contents
     return array
@@ -151,7 +151,7 @@ cdef class Scorer:
         ):
             raise ValueError("the arrays of these features do not fit each other")
         self.features = basis, rows, blocks, means, tallies, counts
-        self.level = aligned_zeros(m.width, np.sum(basis, axis=0) / np.sqrt(m.n_times))
+        self.level = workspace(m.width, np.sum(basis, axis=0) / np.sqrt(m.n_times))
         m.basis, m.rows, m.level = &basis[0, 0], &rows[0, 0], address(self.level)
         if m.n_complete:
             m.blocks = &blocks[0, 0, 0]
@@ -164,20 +164,20 @@ cdef class Scorer:
     cdef int reserve(self, Py_ssize_t capacity) except -1:
         cdef Mixture *m = &self.mixture
         capacity = padded(capacity)
-        slots = aligned_zeros(capacity * m.slot, self.slots)
-        gap_panels = aligned_zeros(capacity * m.gaps.n_fields, self.gap_panels)
+        slots = workspace(capacity * m.slot, self.slots)
+        gap_panels = workspace(capacity * m.gaps.n_fields, self.gap_panels)
         self.slots, self.gap_panels = slots, gap_panels
         m.slots, m.gap_panels, m.capacity = address(slots), address(gap_panels), capacity
         return 0
 
 
 def log_density(
-    features, const double[:, ::1] means not None, const double[:, ::1] variances not None,
-    Py_ssize_t first, Py_ssize_t last,
+    Scorer items not None, const double[:, ::1] means not None,
+    const double[:, ::1] variances not None, Py_ssize_t first, Py_ssize_t last,
 ):
-    """(K, last - first) log densities, for Θ given in the basis."""
-    cdef Scorer scorer = Scorer(features)
-    cdef Mixture *m = &scorer.mixture
+    """(K, last - first) log densities, for Θ given in the basis. Threads may share `items`."""
+    cdef Mixture mixture = items.mixture
+    cdef Mixture *m = &mixture
     cdef Py_ssize_t k, j, n_components = means.shape[0], n_items = last - first
     if not (
         0 <= first <= last <= m.n_items and means.shape[1] == m.n_times
@@ -190,8 +190,9 @@ def log_density(
     cdef double *scores = address(densities.reshape(-1))
     cdef Py_ssize_t n_complete = max(0, min(last, m.n_complete) - first)
     cdef Noise *noise
-    scorer.reserve(n_components)
-    m.n_components = n_components
+    slots = workspace(n_components * m.slot)
+    gap_panels = workspace(padded(n_components) * m.gaps.n_fields)
+    m.slots, m.gap_panels, m.n_components = address(slots), address(gap_panels), n_components
     with nogil:
         for k in range(n_components):
             noise = &component(m, k).noise

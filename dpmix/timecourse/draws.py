@@ -1,8 +1,19 @@
 """The states that the chains kept, pooled, in the units of the data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
 
 from dpmix.arrays import Floats, Ints
+
+
+class Draw(NamedTuple):
+    labels: Ints
+    alpha: float
+    means: Floats
+    sds: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +43,21 @@ class Draws:
 
     def rows(self, draw: int) -> slice:
         return slice(int(self.offsets[draw]), int(self.offsets[draw + 1]))
+
+    def draw(self, draw: int) -> Draw:
+        rows = self.rows(draw)
+        return Draw(self.labels[draw], float(self.alpha[draw]), self.means[rows], self.sds[rows])
+
+
+def pool(chains: Sequence[Sequence[Draw]]) -> Draws:
+    draws = [draw for chain in chains for draw in chain]
+    counts = [len(draw.means) for draw in draws]
+    return Draws(
+        labels=np.array([draw.labels for draw in draws], dtype=np.min_scalar_type(max(counts) - 1)),
+        chain=np.repeat(np.arange(len(chains)), [len(chain) for chain in chains]),
+        alpha=np.array([draw.alpha for draw in draws]),
+        offsets=np.concatenate([[0], np.cumsum(counts)]),
+        sizes=np.concatenate([np.bincount(draw.labels) for draw in draws]),
+        means=np.concatenate([draw.means for draw in draws]),
+        sds=np.concatenate([draw.sds for draw in draws]),
+    )

@@ -1,0 +1,60 @@
+"""Advances one chain by a stretch of sweeps. A stretch is a pure function of the chain's state,
+so threads, other processes and later runs all get the same draws."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dpmix.arrays import Floats, Ints
+from dpmix.backends import kernel
+from dpmix.kernel_types import TRACED, ChainState
+from dpmix.timecourse.draws import Draw
+from dpmix.timecourse.posterior import Posterior
+from dpmix.timecourse.starts import opening, state_from_labels
+
+
+class Stretch(NamedTuple):
+    state: ChainState
+    trace: Floats
+    """(sweeps after warm-up, TRACED)"""
+    draws: dict[int, Draw]
+    """By the number of sweeps since warm-up."""
+
+
+@dataclass(frozen=True, eq=False)
+class Runner:
+    posterior: Posterior
+    backend: str
+    workers: int = 1
+
+    def begin(self, labels: Ints | None, seed: np.random.SeedSequence) -> ChainState:
+        """A start from the used items' labels, or from an opening if there are none."""
+        target, alpha = self.posterior.target, self.posterior.prior.alpha
+        if labels is None:
+            placed = opening(target, alpha, self.backend, seed)
+        else:
+            placed = np.empty_like(labels)
+            placed[self.posterior.place] = labels
+        return state_from_labels(placed, alpha, np.random.SFC64(seed))
+
+    def advance(self, end: int, thin: int, state: ChainState) -> Stretch:
+        """Run up to sweep `end`, keeping every `thin`-th state after warm-up."""
+        posterior, warmup = self.posterior, self.posterior.target.warmup
+        sampler = kernel(self.backend, "sampler").Sampler(posterior.target, state, self.workers)
+        first = min(max(state.sweep, warmup), end)
+        trace, draws = np.empty((end - first, len(TRACED))), {}
+        with sampler:
+            sampler.advance(first - state.sweep)
+            now = first
+            while now < end:
+                stop = min(end, now + thin - (now - warmup) % thin)
+                sampler.advance(stop - now, trace[now - first : stop - first])
+                now = stop
+                if (now - warmup) % thin == 0:
+                    means = posterior.curves(sampler.means)
+                    labels = sampler.labels.astype(np.min_scalar_type(len(means) - 1))
+                    sds = posterior.sds(sampler.log_sds)
+                    draws[now - warmup] = Draw(labels[posterior.place], sampler.alpha, means, sds)
+        trace[:, TRACED.index("loglik")] += posterior.log_jacobian
+        return Stretch(sampler.state(), trace, draws)

@@ -1,0 +1,78 @@
+"""The data's own scales, which the default priors follow so that units do not matter."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpmix.arrays import Floats, Ints
+from dpmix.errors import InputError
+from dpmix.timecourse.curve_priors import CurveScales
+from dpmix.timecourse.features import Moments, bridge_gaps
+
+MOST_ITEMS = 4000  # enough to see the scales
+MOST_NEIGHBOURS = 400
+LEAST_SHARE = 1e-5  # of the spread: smaller noise is lost in the rounding of squared sums
+SAFE_MAGNITUDES = (1e-100, 1e100)
+
+
+@dataclass(frozen=True)
+class Scales:
+    spread: float
+    """The root mean square of the values around the prior's mean curve."""
+    curves: CurveScales
+    sds: tuple[float, float, float]
+    """Typical item, time and residual standard deviations."""
+
+
+def measure_scales(
+    moments: Moments, mean: Floats, centred: bool, neighbours: Ints, gaps: Floats
+) -> Scales:
+    """`neighbours` is (2, pairs): the points that follow each other in time, `gaps` apart."""
+    n_items, n_times = moments.counts.shape
+    items = np.random.default_rng(0).permutation(n_items)[:MOST_ITEMS]
+    counts, within = moments.counts[items], moments.within[items]
+    curves, seen = moments.deviations(items, mean, centred), counts > 0
+    size = max(np.abs(curves).max(), np.abs(mean).max())
+    if size > 0 and not SAFE_MAGNITUDES[0] < size < SAFE_MAGNITUDES[1]:
+        raise InputError(f"values of about {size:.1g} cannot be squared safely: rescale them")
+    dof = counts.sum(axis=1) - seen.sum(axis=1)
+    between = float((curves**2).sum() / seen.sum())
+    spread = np.sqrt(between + within.sum() / counts.sum())
+    if not spread > 1e-13 * size:  # all items are the same, but for rounding
+        spread = size or 1.0
+
+    least = (100 * LEAST_SHARE * spread) ** 2
+    scatter = max(_scatter(bridge_gaps(curves, counts)[:MOST_NEIGHBOURS]) or between, least)
+    residual, error = scatter, 0.0
+    if (varies := within > dof * (LEAST_SHARE * spread) ** 2).any():
+        residual = float(np.median(within[varies & (dof > 0)] / dof[varies & (dof > 0)]))
+        error = residual * float(np.mean(1 / counts[seen]))
+    time = max(scatter - error, error / 4)
+
+    first, second = curves[:, neighbours[0]], curves[:, neighbours[1]]
+    n_pairs = np.count_nonzero(seen[:, neighbours[0]] & seen[:, neighbours[1]])
+    signal = max(between - error, between / 10, least)
+    correlation = float(np.clip((first * second).sum() / max(n_pairs, 1) / signal, 0.1, 0.95))
+    curve_sd = np.sqrt(max(between, error, least)) if n_items > 1 or n_times > 1 else spread
+    return Scales(
+        spread=float(spread),
+        curves=CurveScales(float(curve_sd), gaps, correlation),
+        sds=(time**0.5, time**0.5, residual**0.5),
+    )
+
+
+def _scatter(curves: Floats) -> float:
+    """The variance of an item's curve around its unknown component, from its nearest other."""
+    n_items, n_times = curves.shape
+    if n_items < 2 or n_times < 2:
+        return 0.0
+    shapes = curves - curves.mean(axis=1, keepdims=True)
+    squares = (shapes**2).sum(axis=1)
+    distances = squares[:, None] + squares - 2 * shapes @ shapes.T
+    distances[distances <= 1e-12 * (squares[:, None] + squares)] = np.inf  # itself, or its copy
+    nearest = distances.min(axis=1)
+    if not np.isfinite(nearest).any():
+        return 0.0
+    # The nearest of many lies closer than a typical fellow member, the more so in few dimensions.
+    closeness = max(n_items / 8, 1) ** (-2 / (n_times - 1))
+    return float(np.median(nearest[np.isfinite(nearest)]) / (2 * (n_times - 1) * closeness))

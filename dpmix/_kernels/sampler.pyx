@@ -274,6 +274,10 @@ cdef class Sampler:
         return np.asarray(memoryview(self.label_array).toreadonly())
 
     @property
+    def sizes(self):
+        return self.slot_columns(sums_of(self.chain.mixture, 0) + <int>COUNT, 1)[:, 0].copy()
+
+    @property
     def means(self):
         return self.slot_columns(mean_of(self.chain.mixture, 0), self.chain.mixture.n_times)
 

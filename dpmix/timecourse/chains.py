@@ -21,6 +21,10 @@ class Stretch(NamedTuple):
     draws: dict[int, Draw]
     """By the number of sweeps since warm-up."""
 
+    def followed_by(self, later: "Stretch", thin: int) -> "Stretch":
+        draws = {sweep: draw for sweep, draw in self.draws.items() if sweep % thin == 0}
+        return Stretch(later.state, np.concatenate([self.trace, later.trace]), draws | later.draws)
+
 
 @dataclass(frozen=True, eq=False)
 class Runner:
@@ -52,9 +56,6 @@ class Runner:
                 sampler.advance(stop - now, trace[now - first : stop - first])
                 now = stop
                 if (now - warmup) % thin == 0:
-                    means = posterior.curves(sampler.means)
-                    labels = sampler.labels.astype(np.min_scalar_type(len(means) - 1))
-                    sds = posterior.sds(sampler.log_sds)
-                    draws[now - warmup] = Draw(labels[posterior.place], sampler.alpha, means, sds)
+                    draws[now - warmup] = posterior.draw(sampler)
         trace[:, TRACED.index("loglik")] += posterior.log_jacobian
         return Stretch(sampler.state(), trace, draws)

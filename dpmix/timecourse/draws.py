@@ -12,6 +12,7 @@ from dpmix.arrays import Floats, Ints
 class Draw(NamedTuple):
     labels: Ints
     alpha: float
+    sizes: Ints
     means: Floats
     sds: Floats
 
@@ -46,18 +47,23 @@ class Draws:
 
     def draw(self, draw: int) -> Draw:
         rows = self.rows(draw)
-        return Draw(self.labels[draw], float(self.alpha[draw]), self.means[rows], self.sds[rows])
+        return Draw(self.labels[draw], float(self.alpha[draw]), self.sizes[rows], self.means[rows], self.sds[rows])
 
 
 def pool(chains: Sequence[Sequence[Draw]]) -> Draws:
     draws = [draw for chain in chains for draw in chain]
     counts = [len(draw.means) for draw in draws]
+    narrowest = np.min_scalar_type(max(counts, default=1) - 1)
+
+    def stacked(parts: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate(parts) if parts else np.empty(0)
+
     return Draws(
-        labels=np.array([draw.labels for draw in draws], dtype=np.min_scalar_type(max(counts) - 1)),
+        labels=np.array([draw.labels for draw in draws], dtype=narrowest),
         chain=np.repeat(np.arange(len(chains)), [len(chain) for chain in chains]),
         alpha=np.array([draw.alpha for draw in draws]),
-        offsets=np.concatenate([[0], np.cumsum(counts)]),
-        sizes=np.concatenate([np.bincount(draw.labels) for draw in draws]),
-        means=np.concatenate([draw.means for draw in draws]),
-        sds=np.concatenate([draw.sds for draw in draws]),
+        offsets=np.cumsum([0, *counts]),
+        sizes=stacked([draw.sizes for draw in draws]),
+        means=stacked([draw.means for draw in draws]),
+        sds=stacked([draw.sds for draw in draws]),
     )

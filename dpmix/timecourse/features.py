@@ -58,6 +58,11 @@ class Moments:
             curves -= seen * (curves.sum(axis=1) / np.maximum(seen.sum(axis=1), 1))[:, None]
         return curves
 
+    def has_no_levels(self) -> bool:
+        """Whether each item was centred on its own mean, as far as rounding lets one see."""
+        levels = np.einsum("ij,ij->i", self.counts, self.means) / self.counts.sum(axis=1)
+        return len(levels) > 1 and bool(np.abs(levels).max() < 1e-3 * self.means[:1000].std())
+
     def average_curve(self, centred: bool) -> Floats:
         """The mean over items at each time; the overall mean where nothing was seen."""
         n_seen = np.count_nonzero(self.counts, axis=0)

@@ -1,11 +1,13 @@
 """Puts data and prior into the kernels' standard units, and brings their draws back."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from dpmix.arrays import Floats, Ints
+from dpmix.arrays import Ints
 from dpmix.kernel_types import Target
+from dpmix.timecourse.draws import Draw
 from dpmix.timecourse.features import Moments, complete_first, make_features
 from dpmix.timecourse.priors import Prior
 
@@ -19,11 +21,16 @@ class Posterior:
     log_jacobian: float
     """Added to a log likelihood in standard units, it gives that of the data."""
 
-    def curves(self, means: Floats) -> Floats:
-        return means @ self.target.features.basis.T * self.prior.unit + self.prior.mean
-
-    def sds(self, log_sds: Floats) -> Floats:
-        return np.exp(log_sds) * self.prior.unit
+    def draw(self, sampler: Any) -> Draw:
+        """The present state of either backend's Sampler, in the order and units of the data."""
+        sizes = sampler.sizes.astype(np.int32)
+        return Draw(
+            labels=sampler.labels.astype(np.min_scalar_type(len(sizes) - 1)).take(self.place),
+            alpha=sampler.alpha,
+            sizes=sizes,
+            means=sampler.means @ self.target.features.basis.T * self.prior.unit + self.prior.mean,
+            sds=np.exp(sampler.log_sds) * self.prior.unit,
+        )
 
 
 def standardise(

@@ -12,6 +12,7 @@ from dpmix.kernel_types import MOVES, ChainState, Target
 from dpmix.timecourse.features import select
 
 FIRST_SAMPLE = 256
+LAST_SAMPLE = 60_000
 GROWTH = 6
 OPENING_SWEEPS = 60
 MOST_STARTING_COMPONENTS = 5000  # a sweep takes N x K steps
@@ -73,7 +74,7 @@ def opening(target: Target, alpha: float, backend: str, seed: np.random.SeedSequ
         if len(labels) == n_items:
             return state.labels
         size = GROWTH * len(labels)
-        is_last = 2 * size > n_items
+        is_last = 2 * size > n_items or size > LAST_SAMPLE
         features = target.features if is_last else select(target.features, np.sort(shuffled[:size]))
         scorer, variances = scoring.Scorer(features), np.exp(2 * state.log_sds)
         log_sizes = np.log(np.bincount(state.labels))[:, None]

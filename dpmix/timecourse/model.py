@@ -1,0 +1,113 @@
+"""The Dirichlet-process random-effects mixture, as users call it."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dpmix import storage
+from dpmix.backends import PACKAGES
+from dpmix.errors import InputError, check_choice, check_count
+from dpmix.kernel_types import SAMPLERS
+from dpmix.parallel import Threads, resolve_seed, serial_blas, thread_count
+from dpmix.timecourse.data import TimeCourses, as_time_courses
+from dpmix.timecourse.features import Moments
+from dpmix.timecourse.priors import Prior, PriorChoices
+from dpmix.timecourse.result import TimeCourseResult
+from dpmix.timecourse.run import Run, Settings
+from dpmix.timecourse.sampling import Controls, Driver, continue_run, used_moments
+from dpmix.timecourse.starts import starting_labels
+from dpmix.timecourse.stopping import default_warmup
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TimeCourseMixture(PriorChoices):
+    """Clusters replicated time courses. The model is immutable, and holds only the priors.
+
+    In component k, y_ijr = Θ_kj + φ_i + τ_ij + ε_ijr. `curves` and `mean` set the prior of Θ;
+    `item_sd`, `time_sd` and `residual_sd` those of the spread of φ, τ and ε; `alpha`,
+    `alpha_prior` and `alpha_update` the concentration. What is left None follows the data.
+    """
+
+    def fit(
+        self,
+        data: TimeCourses | ArrayLike,
+        times: ArrayLike | None = None,
+        *,
+        seed: int | None = None,
+        sweeps: int | None = None,
+        max_sweeps: int | None = None,
+        warmup: int | None = None,
+        chains: int = 4,
+        sampler: str = "gibbs",
+        start: TimeCourseResult | ArrayLike | str = "auto",
+        backend: str = "compiled",
+        threads: Threads = None,
+        progress: bool | None = None,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> TimeCourseResult:
+        """Sample the posterior of an (N, J, R) or (N, J) array, NaN where missing, or of a table.
+
+        Each chain runs `sweeps` sweeps, `warmup` among them. Without `sweeps`, the chains go on
+        until the diagnostics are good or `max_sweeps` is reached. `sampler` is "gibbs", "fu" or
+        "neal". `start` is "auto", "one", "singletons", labels or an earlier result. `threads` is
+        a number, None for all cores, or "joblib"; it never changes the result. Ctrl-C returns the
+        draws so far. A long run saves itself to `checkpoint` now and then, for `resume`.
+        """
+        n_chains = check_count("chains", chains)
+        sweeps, max_sweeps = (
+            count if count is None else check_count(name, count)
+            for name, count in (("sweeps", sweeps), ("max_sweeps", max_sweeps))
+        )
+        if sweeps and max_sweeps:
+            raise InputError("give sweeps or max_sweeps, not both")
+        check_choice("sampler", sampler, SAMPLERS)
+        check_choice("backend", backend, PACKAGES)
+        thread_count(threads)
+        with serial_blas():
+            courses, moments, prior = self.prepare(data, times)
+            if warmup is None:
+                warmup = default_warmup(len(moments.counts), sweeps, max_sweeps)
+            if check_count("warmup", warmup, least=0) >= (sweeps or max_sweeps or np.inf):
+                raise InputError(f"a warm-up of {warmup} leaves no sweep to draw from")
+            settings = Settings(
+                resolve_seed(seed), sampler, backend, n_chains, int(warmup), sweeps, max_sweeps
+            )
+            labels = starting_labels(start, courses.used)
+            driver = Driver(courses, moments, prior, settings)
+            del moments  # as large as the features
+            run = driver.begin(labels, Controls(threads, progress, checkpoint))
+        return TimeCourseResult.from_run(run)
+
+    def prepare(
+        self, data: TimeCourses | ArrayLike, times: ArrayLike | None = None
+    ) -> tuple[TimeCourses, Moments, Prior]:
+        """The checked data, the moments of its used rows, and the prior that they complete."""
+        courses = as_time_courses(data, times)
+        if not courses.used.any():
+            raise InputError("no item has a value to fit")
+        moments = used_moments(courses)
+        if not courses.centred and moments.has_no_levels():
+            courses = replace(courses, centred=True)
+        return courses, moments, self.resolve(courses, moments)
+
+
+def resume(
+    source: TimeCourseResult | str | PathLike[str],
+    sweeps: int | None = None,
+    *,
+    threads: Threads = None,
+    progress: bool | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+) -> TimeCourseResult:
+    """Go on with a result, a saved one or a checkpoint, exactly as if the run had never stopped.
+
+    It finishes as it was planned, or each chain runs `sweeps` more.
+    """
+    found = storage.load(source) if isinstance(source, str | PathLike) else source
+    run = getattr(found, "run", found)
+    if not isinstance(run, Run):
+        raise InputError("only an MCMC run of time courses can be resumed")
+    more = sweeps if sweeps is None else check_count("sweeps", sweeps)
+    return TimeCourseResult.from_run(continue_run(run, more, Controls(threads, progress, checkpoint)))

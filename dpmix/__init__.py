@@ -7,12 +7,18 @@ from dpmix.errors import InputError
 
 if TYPE_CHECKING:
     from dpmix.timecourse.data import TimeCourses as TimeCourses
+    from dpmix.timecourse.model import TimeCourseMixture as TimeCourseMixture
+    from dpmix.timecourse.model import resume as resume
+    from dpmix.timecourse.simulation import simulate as simulate
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `dpmix --help` does not wait for NumPy.
 _HOMES = {
     "TimeCourses": "dpmix.timecourse.data",
+    "TimeCourseMixture": "dpmix.timecourse.model",
+    "resume": "dpmix.timecourse.model",
+    "simulate": "dpmix.timecourse.simulation",
 }
 
 __all__ = ["InputError"]

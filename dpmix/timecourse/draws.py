@@ -47,7 +47,13 @@ class Draws:
 
     def draw(self, draw: int) -> Draw:
         rows = self.rows(draw)
-        return Draw(self.labels[draw], float(self.alpha[draw]), self.sizes[rows], self.means[rows], self.sds[rows])
+        return Draw(
+            self.labels[draw],
+            float(self.alpha[draw]),
+            self.sizes[rows],
+            self.means[rows],
+            self.sds[rows],
+        )
 
 
 def pool(chains: Sequence[Sequence[Draw]]) -> Draws:

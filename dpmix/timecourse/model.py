@@ -110,4 +110,6 @@ def resume(
     if not isinstance(run, Run):
         raise InputError("only an MCMC run of time courses can be resumed")
     more = sweeps if sweeps is None else check_count("sweeps", sweeps)
-    return TimeCourseResult.from_run(continue_run(run, more, Controls(threads, progress, checkpoint)))
+    return TimeCourseResult.from_run(
+        continue_run(run, more, Controls(threads, progress, checkpoint))
+    )

@@ -49,7 +49,9 @@ class Driver:
         self, data: TimeCourses, moments: Moments, prior: Prior, settings: Settings
     ) -> None:
         self.data, self.settings = data, settings
-        self.posterior = standardise(moments, data.centred, prior, settings.sampler, settings.warmup)
+        self.posterior = standardise(
+            moments, data.centred, prior, settings.sampler, settings.warmup
+        )
         self.features = self.posterior.target.features
 
     def begin(self, labels: Ints | None, controls: Controls) -> Run:
@@ -86,7 +88,9 @@ class Driver:
                     next_thin = max(thin, self._thinning(end, goal))
                     work = partial(runner.advance, end, next_thin)
                     stretches = run_jobs(work, [chain.state for chain in chains], controls.threads)
-                    joined = [a.followed_by(b, next_thin) for a, b in zip(chains, stretches, strict=True)]
+                    joined = [
+                        a.followed_by(b, next_thin) for a, b in zip(chains, stretches, strict=True)
+                    ]
                     chains, thin = joined, next_thin
                     pace = (time.monotonic() - started) / turns / (end - now)
                     length = max(1, min(int(seconds / max(pace, 1e-9)), 8 * length))
@@ -124,7 +128,9 @@ class Driver:
         is_due = now >= limit or now - warmup == stopping.next_check(now - warmup)
         if is_due and stopping.has_converged(_traces(chains)):
             return "converged"
-        return min(warmup + stopping.next_check(now + 1 - warmup), limit) if now < limit else "limit"
+        return (
+            min(warmup + stopping.next_check(now + 1 - warmup), limit) if now < limit else "limit"
+        )
 
     def _thinning(self, end: int, goal: int) -> int:
         """A power of two, so that a longer run's draws are among a shorter one's. It looks a

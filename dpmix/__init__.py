@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 from dpmix.errors import InputError
 
 if TYPE_CHECKING:
+    from dpmix.labels import adjusted_rand_index as adjusted_rand_index
+    from dpmix.storage import load as load
     from dpmix.timecourse.data import TimeCourses as TimeCourses
     from dpmix.timecourse.model import TimeCourseMixture as TimeCourseMixture
     from dpmix.timecourse.model import resume as resume
@@ -17,6 +19,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "TimeCourses": "dpmix.timecourse.data",
     "TimeCourseMixture": "dpmix.timecourse.model",
+    "adjusted_rand_index": "dpmix.labels",
+    "load": "dpmix.storage",
     "resume": "dpmix.timecourse.model",
     "simulate": "dpmix.timecourse.simulation",
 }

@@ -1,0 +1,23 @@
+"""The only classes that a saved file may hold.
+
+A name here, and the names of its class's fields, are part of the saved format: the class may
+move, but the name stays, and a field added later needs a default.
+"""
+
+SAVED_TYPES = {
+    "BoundedSd": "dpmix.distributions:BoundedSd",
+    "Brownian": "dpmix.timecourse.curve_priors:Brownian",
+    "BrownianWithDrift": "dpmix.timecourse.curve_priors:BrownianWithDrift",
+    "ChainState": "dpmix.kernel_types:ChainState",
+    "Draws": "dpmix.timecourse.draws:Draws",
+    "HalfCauchy": "dpmix.distributions:HalfCauchy",
+    "Independent": "dpmix.timecourse.curve_priors:Independent",
+    "InverseGamma": "dpmix.distributions:InverseGamma",
+    "LogNormal": "dpmix.distributions:LogNormal",
+    "OrnsteinUhlenbeck": "dpmix.timecourse.curve_priors:OrnsteinUhlenbeck",
+    "Prior": "dpmix.timecourse.priors:Prior",
+    "Run": "dpmix.timecourse.run:Run",
+    "Settings": "dpmix.timecourse.run:Settings",
+    "TimeCourses": "dpmix.timecourse.data:TimeCourses",
+    "Uniform": "dpmix.distributions:Uniform",
+}

@@ -33,7 +33,7 @@ def extension(source: Path) -> Extension:
         depends=c_files("*.h") if holds_routines else ["csrc/routines.h", "csrc/layout.h"],
         include_dirs=["csrc", str(NUMPY)],
         library_dirs=[str(NUMPY.parent / "lib"), str(NUMPY.parents[1] / "random" / "lib")],
-        libraries=["npyrandom", "npymath"],
+        libraries=["npyrandom", "npymath", *([] if sys.platform == "win32" else ["m"])],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],
         extra_compile_args=COMPILE,
         extra_link_args=LINK,

@@ -29,24 +29,47 @@ static double normalise_columns(double *scores, ptrdiff_t n_rows, ptrdiff_t stri
     return sum;
 }
 
-/* Draws a row for each column by inverting its distribution at `uniforms`. Ruins the scores. */
-static void draw_columns(double *scores, const double *log_weights, ptrdiff_t n_rows,
+#define ROUGH_ERROR 1.25e-4 /* twice that of vexp_rough: once in a partial sum, once in the total */
+
+/* How many of a column's cumulative weights lie below `threshold`. */
+INLINE vec count_below(const double *cumulative, ptrdiff_t n, vec threshold) {
+    vec count = vset(0);
+    for (ptrdiff_t k = 0; k < n; k++) count = vcount_less(count, vload(cumulative + k * WIDTH), threshold);
+    return count;
+}
+
+/* Draws a row for each column, in proportion to exp(score + log weight), by inverting its
+ * distribution at `uniforms`. Rough exponentials settle nearly every draw. Where their error could
+ * change one, full ones are used, so the labels are those of full precision.
+ * `cumulative` is room for n_rows vectors. */
+static void draw_columns(const double *scores, const double *log_weights, ptrdiff_t n_rows,
                          ptrdiff_t stride, ptrdiff_t n_columns, const double *uniforms,
-                         int32_t *labels) {
+                         double *cumulative, int32_t *labels) {
     for (ptrdiff_t i = 0; i < n_columns; i += WIDTH) {
-        double *column = scores + i, drawn[WIDTH];
-        vec largest = vset(-INFINITY), total = vset(0), passed = vset(0);
-        for (ptrdiff_t k = 0; k < n_rows; k++)
-            largest = vmax(largest, vload(column + k * stride) + log_weights[k]);
+        vec largest = vset(-INFINITY), total = vset(0), uniform = vload(uniforms + i);
+#define LOG_WEIGHT(k) (vload(scores + i + (k) * stride) + log_weights[k])
         for (ptrdiff_t k = 0; k < n_rows; k++) {
-            total += vexp(vload(column + k * stride) + log_weights[k] - largest);
-            vstore(column + k * stride, total);
+            vec log_weight = LOG_WEIGHT(k);
+            vstore(cumulative + k * WIDTH, log_weight);
+            largest = vmax(log_weight, largest);
         }
-        vec threshold = total * vload(uniforms + i);
-        for (ptrdiff_t k = 0; k < n_rows - 1; k++)
-            passed += vif_less(vload(column + k * stride), threshold, vset(1));
-        vstore(drawn, passed);
-        for (int lane = 0; lane < WIDTH; lane++) labels[i + lane] = (int32_t)drawn[lane];
+        for (ptrdiff_t k = 0; k < n_rows; k++) {
+            total += vexp_rough(vload(cumulative + k * WIDTH) - largest);
+            vstore(cumulative + k * WIDTH, total);
+        }
+        vec drawn = count_below(cumulative, n_rows - 1, total * (uniform - ROUGH_ERROR));
+        if (vany_less(drawn, count_below(cumulative, n_rows - 1, total * (uniform + ROUGH_ERROR)))) {
+            total = vset(0);
+            for (ptrdiff_t k = 0; k < n_rows; k++) {
+                total += vexp(LOG_WEIGHT(k) - largest);
+                vstore(cumulative + k * WIDTH, total);
+            }
+            drawn = count_below(cumulative, n_rows - 1, total * uniform);
+        }
+#undef LOG_WEIGHT
+        double lanes[WIDTH];
+        vstore(lanes, drawn);
+        for (int lane = 0; lane < WIDTH; lane++) labels[i + lane] = (int32_t)lanes[lane];
     }
 }
 

@@ -48,9 +48,9 @@ typedef struct {
                         double *factors);
 
     /* categorical.h */
-    void (*draw_columns)(double *scores, const double *log_weights, ptrdiff_t n_rows,
+    void (*draw_columns)(const double *scores, const double *log_weights, ptrdiff_t n_rows,
                          ptrdiff_t stride, ptrdiff_t n_columns, const double *uniforms,
-                         int32_t *labels);
+                         double *cumulative, int32_t *labels);
     double (*weigh_row)(double *scores, ptrdiff_t n, double power);
     double (*normalise_columns)(double *scores, ptrdiff_t n_rows, ptrdiff_t stride,
                                 ptrdiff_t n_columns, double *log_totals);

@@ -27,6 +27,10 @@ INLINE vec vif_less(vec a, vec b, vec x) { return from_bits(LESS(a, b) & to_bits
 #if WIDTH == 8
 INLINE vec vfma(vec a, vec b, vec c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
+INLINE int vany_less(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
+INLINE vec vcount_less(vec count, vec a, vec b) {
+    return _mm512_mask_add_pd(count, _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), count, vset(1));
+}
 INLINE double vsum(vec x) { return _mm512_reduce_add_pd(x); }
 INLINE double vlargest(vec x) { return _mm512_reduce_max_pd(x); }
 INLINE double vproduct(vec x) { return _mm512_reduce_mul_pd(x); }
@@ -54,7 +58,21 @@ INLINE vec vmax(vec a, vec b) {
 REDUCTION(vsum, a + b)
 REDUCTION(vlargest, a > b ? a : b)
 REDUCTION(vproduct, a * b)
+INLINE vec vcount_less(vec count, vec a, vec b) { return count + vif_less(a, b, vset(1)); }
+INLINE int vany_less(vec a, vec b) { return vsum(vif_less(a, b, vset(1))) > 0; }
 #endif
+
+INLINE vec vload_int32(const int32_t *from) {
+#if WIDTH == 8
+    return _mm512_cvtepi32_pd(_mm256_loadu_si256((const __m256i *)from));
+#elif WIDTH == 4
+    return _mm256_cvtepi32_pd(_mm_loadu_si128((const __m128i *)from));
+#else
+    double lanes[WIDTH];
+    for (int i = 0; i < WIDTH; i++) lanes[i] = from[i];
+    return vload(lanes);
+#endif
+}
 
 INLINE vec vsqrt(vec x) {
     double lanes[WIDTH];
@@ -84,6 +102,24 @@ INLINE vec vexp(vec x) {
     even = vfma(even, r2, vset(0.5));
     vec series = vfma(vfma(odd, r, even), r2, r) + 1.0;
     return vif_less(lowest, x, from_bits(to_bits(series) + (to_bits(shifted) << 52)));
+}
+
+/* exp(x) within a factor of 1 ± 6e-5, for x <= 0; about 1e-30 below -69. */
+INLINE vec vexp_rough(vec x) {
+    vec t = vmax(x * 1.4426950408889634, vset(-100.0));
+#if WIDTH == 8
+    vec f = _mm512_reduce_pd(t, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
+    vec shifted = t + ROUNDER, f = t - (shifted - ROUNDER);
+#endif
+    vec series = vfma(vset(0.009618129107628477), f, vset(0.05550410866482158));
+    series = vfma(vfma(series, f, vset(0.2402265069591007)), f, vset(0.6931471805599453));
+    series = vfma(series, f, vset(1));
+#if WIDTH == 8
+    return _mm512_scalef_pd(series, t - f);
+#else
+    return from_bits(to_bits(series) + (to_bits(shifted) << 52));
+#endif
 }
 
 /* log(x) for a positive normal x, by the series of 2 atanh on a mantissa in [√½, √2). */

@@ -38,7 +38,7 @@ cdef struct SdPrior:
 
 
 cdef struct Worker:
-    double *scores  # (capacity, BLOCK)
+    double *scores  # (capacity, BLOCK + LANES)
     PyThread_type_lock start, finish
 
 

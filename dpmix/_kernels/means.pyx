@@ -110,13 +110,16 @@ cdef bint factor_dense(
     while first < gappy.count:
         n = min(<Py_ssize_t>BLOCK, gappy.count - first)
         m.vector.weigh_gappy(&m.gaps, gappy.items + first, n, variance, c.diagonal, c.linear, c.batch)
-        multiply(True, False, n_times, width, n, c.batch, width, c.batch, width, first > 0,
-                 matrix, width)
+        j = 0
+        while j < n_times:  # the upper triangle, in bands: dsyrk is slower at these sizes
+            multiply(True, False, min(<Py_ssize_t>LANES, n_times - j), width - j, n, c.batch + j, width,
+                     c.batch + j, width, first > 0, matrix + j * width + j, width)
+            j += LANES
         first += n
     cdef double shared = count * q / n_times
-    for i in range(n_times * width):
-        matrix[i] = c.prior_precision[i] - matrix[i] - shared
     for j in range(n_times):
+        for i in range(j * width + j - j % LANES, (j + 1) * width):
+            matrix[i] = c.prior_precision[i] - matrix[i] - shared
         matrix[j * width + j] += c.diagonal[j] + count * noise.p
     if not cholesky(n_times, matrix, width):
         return False

@@ -1,6 +1,8 @@
 # The items and a set of components, as plain structs. scoring.Scorer owns the memory.
 
-from dpmix._kernels.layout cimport CURVE, COUNT, Gaps
+from libc.math cimport log
+
+from dpmix._kernels.layout cimport COUNT, CURVE, LOG_2PI, Gaps
 from dpmix._kernels.vector cimport LANES, Routines
 
 
@@ -86,3 +88,20 @@ cdef inline bint has_gaps(const Mixture *m) noexcept nogil:
 
 cdef inline double *lane_of(double *panels, Py_ssize_t n_fields, Py_ssize_t k) noexcept nogil:
     return panels + (k & ~(LANES - 1)) * n_fields + (k & (LANES - 1))
+
+
+cdef inline void derive_noise(const Mixture *m, Noise *noise) noexcept nogil:
+    """Fill in all that follows from the variances and log_sd[RESIDUAL]."""
+    cdef double n_times = m.n_times, n_replicates = m.n_replicates
+    cdef double time = noise.variance[<int>RESIDUAL] + n_replicates * noise.variance[<int>TIME]
+    cdef double level = n_times * n_replicates
+    if m.has_level:
+        level = time + level * noise.variance[<int>ITEM]
+    noise.p = n_replicates / time
+    noise.r = m.has_level * n_replicates / level
+    noise.residual_precision = 1 / noise.variance[<int>RESIDUAL]
+    noise.log_norm = (
+        (n_times * n_replicates + m.has_level - 1) * LOG_2PI
+        + n_times * (n_replicates - 1) * 2 * noise.log_sd[<int>RESIDUAL]
+        + (n_times - 1) * log(time) + log(level)
+    )

@@ -1,28 +1,15 @@
 """λ for a new component: from its prior, or from a guess at its posterior."""
 
-from libc.math cimport INFINITY, M_PI, exp, fabs, log, log1p, sqrt, tan
+from libc.math cimport M_PI, exp, fabs, log, sqrt, tan
 from numpy.random.c_distributions cimport (
     random_standard_exponential, random_standard_gamma, random_standard_normal,
 )
 
 from dpmix._kernels.chain cimport FIXED, HALF_CAUCHY, INVERSE_GAMMA, LOG_NORMAL, uniform
 from dpmix._kernels.layout cimport COUNT, DOF, LEVEL, LEVEL2, SHAPE, SHARE, WITHIN
-from dpmix._kernels.mixture cimport ITEM, RESIDUAL, Mixture, curve_dot
-from dpmix._kernels.scoring cimport derive_noise
+from dpmix._kernels.mixture cimport ITEM, RESIDUAL, Mixture, curve_dot, derive_noise
 
 cdef double LAPLACE_SCALE = 0.8  # the Laplace distribution nearest to a standard normal
-
-
-cdef double log_prior(const SdPrior *prior, double log_sd, double variance) noexcept nogil:
-    if not prior.low <= log_sd <= prior.high:
-        return -INFINITY
-    if prior.family == LOG_NORMAL:
-        return prior.log_constant - 0.5 * prior.precision * (log_sd - prior.centre) ** 2
-    if prior.family == HALF_CAUCHY:
-        return prior.log_constant + log_sd - log1p(variance / prior.first ** 2)
-    if prior.family == INVERSE_GAMMA:
-        return prior.log_constant - 2 * prior.first * log_sd - prior.second / variance
-    return prior.log_constant + log_sd
 
 
 cdef double draw_log_sd(Chain *c, const SdPrior *prior) noexcept nogil:

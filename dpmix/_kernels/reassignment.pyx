@@ -33,7 +33,8 @@ cdef void pick_block(Chain *c, Py_ssize_t block, double *scores) noexcept nogil:
     cdef Py_ssize_t n = min(last - first, <Py_ssize_t>BLOCK)
     # Whole vectors are quicker for dgemm, and the blocks have the room.
     score_items(m, first, padded(n) if first < m.n_complete else n, scores, BLOCK)
-    m.vector.draw_columns(scores, c.log_weights, m.n_components, BLOCK, n, c.uniforms + first, picked)
+    m.vector.draw_columns(scores, c.log_weights, m.n_components, BLOCK, n, c.uniforms + first,
+                          scores + m.n_components * BLOCK, picked)
     memcpy(c.candidates + first, picked, n * sizeof(int32_t))
 
 

@@ -20,10 +20,12 @@ from numpy.random cimport bitgen_t
 from dpmix._kernels.chain cimport FIXED, N_MOVES, SPARE_SLOTS, SdPrior, Worker
 from dpmix._kernels.layout cimport COUNT, GAPPY, PREDICTIVE_CURVE
 from dpmix._kernels.membership cimport recount
-from dpmix._kernels.mixture cimport BLOCK, Mixture, Noise, component, mean_of, sums_of
+from dpmix._kernels.mixture cimport (
+    BLOCK, Mixture, Noise, component, derive_noise, mean_of, sums_of,
+)
 from dpmix._kernels.noise_proposals cimport start_noise
 from dpmix._kernels.reassignment cimport assist
-from dpmix._kernels.scoring cimport address, derive_curve, derive_noise, tabulate, workspace
+from dpmix._kernels.scoring cimport address, derive_curve, tabulate, workspace
 from dpmix._kernels.sweep cimport draw_means, sweep
 from dpmix._kernels.vector cimport LANES, padded
 
@@ -137,7 +139,7 @@ cdef class Sampler:
         capacity = padded(capacity)
         panels = workspace(
             capacity * (PREDICTIVE_CURVE + 2 * c.mixture.n_times), self.predictive_panels)
-        arrays = [workspace(capacity * BLOCK) for _ in range(self.most_workers)]
+        arrays = [workspace(capacity * (BLOCK + LANES)) for _ in range(self.most_workers)]
         arrays += [workspace(capacity) for _ in range(3)]
         self.scorer.reserve(capacity)
         self.predictive_panels, self.component_arrays = panels, arrays

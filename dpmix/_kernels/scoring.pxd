@@ -1,4 +1,4 @@
-from dpmix._kernels.mixture cimport Mixture, Noise
+from dpmix._kernels.mixture cimport Mixture
 
 
 cdef class Scorer:
@@ -10,7 +10,6 @@ cdef class Scorer:
 cdef object workspace(Py_ssize_t size, object contents=*)
 cdef double *address(object array) except NULL
 
-cdef void derive_noise(const Mixture *m, Noise *noise) noexcept nogil
 cdef void set_gap_lane(
     const Mixture *m, double *lane, const double *variance, const double *curve) noexcept nogil
 cdef void derive_curve(const Mixture *m, Py_ssize_t k) noexcept nogil

@@ -8,10 +8,10 @@ from libc.math cimport log
 from libc.stdint cimport int32_t
 
 from dpmix._kernels.blas cimport multiply, times_vector
-from dpmix._kernels.layout cimport COUNT, CURVE, GAP_ITEM, GAP_PAIRS, LEVEL2, LOG_2PI, SHAPE, WITHIN
+from dpmix._kernels.layout cimport COUNT, CURVE, GAP_ITEM, GAP_PAIRS, LEVEL2, SHAPE, WITHIN
 from dpmix._kernels.mixture cimport (
-    BLOCK, ITEM, RESIDUAL, TIME, Component, coefficients_of, component, curve_of, has_gaps,
-    lane_of, mean_of, row_of,
+    BLOCK, RESIDUAL, Component, Noise, coefficients_of, component, curve_of, derive_noise,
+    has_gaps, lane_of, mean_of, row_of,
 )
 from dpmix._kernels.vector cimport LANES, padded, routines
 
@@ -27,23 +27,6 @@ cdef object workspace(Py_ssize_t size, object contents=None):
 cdef double *address(object array) except NULL:
     cdef double[::1] view = array
     return &view[0]
-
-
-cdef void derive_noise(const Mixture *m, Noise *noise) noexcept nogil:
-    """Fill in all that follows from the variances and log_sd[RESIDUAL]."""
-    cdef double n_times = m.n_times, n_replicates = m.n_replicates
-    cdef double time = noise.variance[<int>RESIDUAL] + n_replicates * noise.variance[<int>TIME]
-    cdef double level = n_times * n_replicates
-    if m.has_level:
-        level = time + level * noise.variance[<int>ITEM]
-    noise.p = n_replicates / time
-    noise.r = m.has_level * n_replicates / level
-    noise.residual_precision = 1 / noise.variance[<int>RESIDUAL]
-    noise.log_norm = (
-        (n_times * n_replicates + m.has_level - 1) * LOG_2PI
-        + n_times * (n_replicates - 1) * 2 * noise.log_sd[<int>RESIDUAL]
-        + (n_times - 1) * log(time) + log(level)
-    )
 
 
 cdef void set_gap_lane(

@@ -15,26 +15,25 @@ from dpmix._kernels.variances cimport update_alpha, update_variances
 from dpmix._kernels.visits cimport visit
 
 cdef int RECOUNT_PERIOD = 128
-
-cdef double[8] TUNE = [4, 4, 0.4, 1, 30, 0.25, 0, 0]
-
-
-def tune(values):
-    for i, v in enumerate(values):
-        TUNE[i] = v
+cdef int CHANGE_PERIOD = 6  # the collapsed moves come in rounds, which share their set-up
+cdef int EAGER_SWEEPS = 30  # early in warm-up there is a round every sweep
 
 
-cdef int change_components(Chain *c) except -1 nogil:
+cdef int change_components(Chain *c, bint eager) except -1 nogil:
+    """Births, deaths, splits and merges. Their number must not depend on the present state."""
     cdef Mixture *m = c.mixture
     cdef Py_ssize_t k, _attempt
-    cdef double thrift = TUNE[5] if has_gaps(m) else 1
-    cdef double affordable = TUNE[4] + m.n_items / 64.0
+    cdef Py_ssize_t n_visits = c.typical_components + m.n_items // 64
+    cdef Py_ssize_t n_attempts = c.typical_components * min(2000 + m.n_items, 6000) // 2000
+    cdef double affordable = (30 + m.n_items / 400.0) * (4 if eager else 1)
+    if has_gaps(m):  # then each costs a dense factorisation
+        n_visits, n_attempts = n_visits // 4, n_attempts // 3
     for k in range(m.n_components):
         refresh_predictive(c, k)
-    for _attempt in range(1 + <Py_ssize_t>(thrift * thrift * (TUNE[1] * c.typical_components + m.n_items / 32.0))):
-        visit(c, c.cursor, has_gaps(m) or uniform(c) < TUNE[2])
+    for _attempt in range(1 + n_visits):
+        visit(c, c.cursor)
         c.cursor = (c.cursor + 1) % m.n_items
-    for _attempt in range(1 + <Py_ssize_t>(thrift * TUNE[3] * c.typical_components)):
+    for _attempt in range(1 + n_attempts):
         if uniform(c) < 0.5:
             try_split(c, affordable)
         else:
@@ -54,6 +53,7 @@ cdef void draw_means(Chain *c) noexcept nogil:
 cdef int sweep(Chain *c) except -1 nogil:
     cdef Mixture *m = c.mixture
     cdef Py_ssize_t k
+    cdef bint eager = c.sweep < min(c.warmup, EAGER_SWEEPS)
     if c.sweep % RECOUNT_PERIOD == 0:
         recount(c)
     if c.sweep < c.warmup:
@@ -63,8 +63,8 @@ cdef int sweep(Chain *c) except -1 nogil:
 
     if c.sampler == GIBBS:
         reassign_all(c)
-        if c.sweep % <int>TUNE[0] == 0:
-            change_components(c)
+        if eager or c.sweep % CHANGE_PERIOD == 0:
+            change_components(c, eager)
         draw_means(c)
     else:
         propose_labels(c)

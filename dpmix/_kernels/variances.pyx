@@ -1,6 +1,7 @@
 """The scale parameters: each component's three λ, and the concentration α."""
 
-from libc.math cimport INFINITY, exp, log, sqrt
+from libc.math cimport exp, log, sqrt
+from libc.string cimport memset
 from numpy.random.c_distributions cimport (
     random_beta, random_standard_gamma, random_standard_normal,
 )
@@ -10,13 +11,19 @@ from dpmix._kernels.chain cimport (
 )
 from dpmix._kernels.layout cimport COUNT, CURVE, LEVEL, LEVEL2, SHAPE, WITHIN
 from dpmix._kernels.membership cimport Members, complete_sums, gappy_members
-from dpmix._kernels.mixture cimport Mixture, Noise, component, curve_of, mean_of, sums_of
+from dpmix._kernels.mixture cimport (
+    ITEM, RESIDUAL, TIME, Mixture, Noise, component, curve_of, derive_noise, mean_of, sums_of,
+)
 from dpmix._kernels.noise_proposals cimport Guess, guess_noise, log_prior
-from dpmix._kernels.scoring cimport derive_noise, set_gap_lane
+from dpmix._kernels.scoring cimport set_gap_lane
 from dpmix._kernels.vector cimport LANES
 
 cdef double BEST_ACCEPTANCE = 0.44  # of a random walk in one dimension
 cdef double LEAST_ALPHA = 1e-300  # a gamma draw of small shape can be exactly 0
+
+
+cdef enum:
+    GROUP = 16
 
 
 cdef struct Residuals:
@@ -42,63 +49,105 @@ cdef inline double complete_density(const Residuals *left, const Noise *noise) n
     )
 
 
-cdef void score_outcomes(
-    Chain *c, Py_ssize_t k, Members gappy, const Noise *proposed, double *densities
-) noexcept nogil:
-    """The gappy members' density after each of the eight outcomes of three proposals, in one
-    pass over them: bit `which` of a lane says whether that proposal was accepted."""
+cdef struct Walk:
+    # One component's three random-walk steps, on each log σ in turn.
+    Noise proposed
+    double needed[3]  # the gain in log density at which each is accepted
+    Residuals left
+    # The gappy members' density after each of the eight outcomes: bit `which` of the index says
+    # whether that step was accepted.
+    double gappy_density[8]
+    int outcome
+    double density
+
+
+cdef void score_outcomes(Chain *c, Py_ssize_t k, Members gappy, Walk *walk) noexcept nogil:
+    """One pass over the members serves all three steps, with an outcome in each lane."""
     cdef Mixture *m = c.mixture
-    cdef const Noise *now = &component(m, k).noise
+    cdef Noise *now = &component(m, k).noise
     cdef double variance[3]
     cdef int lane, which
     for lane in range(LANES):
         for which in range(3):
-            variance[which] = proposed.variance[which] if lane >> which & 1 else now.variance[which]
+            variance[which] = (&walk.proposed if lane >> which & 1 else now).variance[which]
         set_gap_lane(m, c.spare_panel + lane, variance, curve_of(m, k))
     m.vector.derive_gap_panel(c.spare_panel, m.n_replicates)
-    m.vector.sum_gappy(&m.gaps, gappy.items, gappy.count, c.spare_panel, densities)
+    m.vector.sum_gappy(&m.gaps, gappy.items, gappy.count, c.spare_panel, walk.gappy_density)
 
 
-cdef double update_component(
-    Chain *c, Py_ssize_t k, const double *steps, int *n_accepted
+cdef void propose_steps(
+    Chain *c, const Noise *now, const Guess *guess, const double *steps, Walk *walk
 ) noexcept nogil:
-    """A random-walk step on each log σ in turn. Returns the members' log density."""
-    cdef Mixture *m = c.mixture
-    cdef Members gappy = gappy_members(c, k)
-    cdef Noise *now = &component(m, k).noise
-    cdef Noise proposed = now[0], trial
-    # The widths depend on the members alone, so the walk is symmetric.
-    cdef Guess guess = guess_noise(c, sums_of(m, k))
+    """The guess depends on the members alone, so the walk is symmetric."""
     cdef const SdPrior *prior
-    cdef double needed[3]
-    cdef double[8] gappy_density = [0, 0, 0, 0, 0, 0, 0, 0]
-    cdef int which, outcome = 0
+    cdef double log_sd, variance
+    cdef int which
     for which in range(3):
-        prior = &c.sd_priors[which]
+        prior, log_sd, variance = &c.sd_priors[which], now.log_sd[which], now.variance[which]
         if prior.family != FIXED:
-            proposed.log_sd[which] += (
-                steps[which] * guess.width[which] * random_standard_normal(c.rng))
-            proposed.variance[which] = exp(2 * proposed.log_sd[which])
-            needed[which] = (
-                log_uniform(c) + log_prior(prior, now.log_sd[which], now.variance[which])
-                - log_prior(prior, proposed.log_sd[which], proposed.variance[which]))
-    if gappy.count:
-        score_outcomes(c, k, gappy, &proposed, gappy_density)
+            walk.needed[which] = log_prior(prior, log_sd, variance)
+            log_sd += steps[which] * guess.width[which] * random_standard_normal(c.rng)
+            variance = exp(2 * log_sd)
+            walk.needed[which] += log_uniform(c) - log_prior(prior, log_sd, variance)
+        walk.proposed.log_sd[which], walk.proposed.variance[which] = log_sd, variance
 
-    cdef Residuals left = residuals_of(c, k, gappy)
-    cdef double density = complete_density(&left, now) + gappy_density[0], tried
-    for which in range(3):
-        if c.sd_priors[which].family == FIXED:
-            continue
-        trial = now[0]
-        trial.log_sd[which], trial.variance[which] = proposed.log_sd[which], proposed.variance[which]
-        derive_noise(m, &trial)
-        tried = complete_density(&left, &trial) + gappy_density[outcome | 1 << which]
-        if record(c, which, needed[which] < INFINITY and tried - density > needed[which]):
-            now[0], density = trial, tried
-            outcome |= 1 << which
-            n_accepted[which] += 1
-    return density
+
+cdef inline int decide(
+    Chain *c, Py_ssize_t first, Py_ssize_t n, Walk *walks, int which
+) noexcept nogil:
+    """Accept or refuse one step of each walk; return how many were accepted."""
+    cdef Noise trials[GROUP]
+    cdef Noise *now
+    cdef Walk *walk
+    cdef double tried
+    cdef int i, other, n_accepted = 0
+    if c.sd_priors[which].family == FIXED:
+        return 0
+    for i in range(n):
+        now = &component(c.mixture, first + i).noise
+        for other in range(3):
+            trials[i].log_sd[other] = (&walks[i].proposed if other == which else now).log_sd[other]
+            trials[i].variance[other] = (
+                &walks[i].proposed if other == which else now).variance[other]
+        derive_noise(c.mixture, &trials[i])
+    for i in range(n):
+        walk = &walks[i]
+        tried = complete_density(&walk.left, &trials[i])
+        tried += walk.gappy_density[walk.outcome | 1 << which]
+        if record(c, which, tried - walk.density > walk.needed[which]):
+            component(c.mixture, first + i).noise = trials[i]
+            walk.density = tried
+            walk.outcome |= 1 << which
+            n_accepted += 1
+    return n_accepted
+
+
+cdef void update_group(
+    Chain *c, Py_ssize_t first, Py_ssize_t n, const double *steps, int *n_accepted
+) noexcept nogil:
+    """Stage by stage, so that the slow divisions and logarithms of n components overlap."""
+    cdef Mixture *m = c.mixture
+    cdef Guess guesses[GROUP]
+    cdef Walk walks[GROUP]
+    cdef Members gappy
+    cdef Py_ssize_t i
+    for i in range(n):
+        guesses[i] = guess_noise(c, sums_of(m, first + i))
+    for i in range(n):
+        propose_steps(c, &component(m, first + i).noise, &guesses[i], steps, &walks[i])
+    for i in range(n):
+        gappy = gappy_members(c, first + i)
+        memset(walks[i].gappy_density, 0, 8 * sizeof(double))
+        if gappy.count:
+            score_outcomes(c, first + i, gappy, &walks[i])
+        walks[i].left, walks[i].outcome = residuals_of(c, first + i, gappy), 0
+        walks[i].density = walks[i].gappy_density[0] + complete_density(
+            &walks[i].left, &component(m, first + i).noise)
+    n_accepted[<int>ITEM] += decide(c, first, n, walks, ITEM)
+    n_accepted[<int>TIME] += decide(c, first, n, walks, TIME)
+    n_accepted[<int>RESIDUAL] += decide(c, first, n, walks, RESIDUAL)
+    for i in range(n):
+        c.loglik += walks[i].density
 
 
 cdef inline void adapt(Chain *c, int move, double acceptance) noexcept nogil:
@@ -108,15 +157,16 @@ cdef inline void adapt(Chain *c, int move, double acceptance) noexcept nogil:
 
 cdef void update_variances(Chain *c) noexcept nogil:
     """Given Θ, with the items' own curves integrated out. Sets c.loglik."""
-    cdef Py_ssize_t k, n_components = c.mixture.n_components
+    cdef Py_ssize_t k = 0, n_components = c.mixture.n_components
     cdef int[3] n_accepted = [0, 0, 0]
     cdef double steps[3]
     cdef int which
     for which in range(3):
         steps[which] = exp(c.log_steps[which])
     c.loglik = 0
-    for k in range(n_components):
-        c.loglik += update_component(c, k, steps, n_accepted)
+    while k < n_components:
+        update_group(c, k, min(<Py_ssize_t>GROUP, n_components - k), steps, n_accepted)
+        k += GROUP
     for which in range(3):
         if c.sd_priors[which].family != FIXED:
             adapt(c, which, <double>n_accepted[which] / n_components)

@@ -43,8 +43,9 @@ cdef extern from "routines.h" nogil:
             double *diagonal, double *linear, double *factors) noexcept nogil
 
         void (*draw_columns)(
-            double *scores, const double *log_weights, Py_ssize_t n_rows, Py_ssize_t stride,
-            Py_ssize_t n_columns, const double *uniforms, int32_t *labels) noexcept nogil
+            const double *scores, const double *log_weights, Py_ssize_t n_rows, Py_ssize_t stride,
+            Py_ssize_t n_columns, const double *uniforms, double *cumulative,
+            int32_t *labels) noexcept nogil
         double (*weigh_row)(double *scores, Py_ssize_t n, double power) noexcept nogil
         double (*normalise_columns)(
             double *scores, Py_ssize_t n_rows, Py_ssize_t stride, Py_ssize_t n_columns,

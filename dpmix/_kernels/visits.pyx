@@ -38,26 +38,22 @@ cdef void score_present(Chain *c, Py_ssize_t item) noexcept nogil:
         c.scores[own] = -INFINITY
 
 
-cdef int visit(Chain *c, Py_ssize_t item, bint may_open) except -1 nogil:
+cdef int visit(Chain *c, Py_ssize_t item) except -1 nogil:
     cdef Mixture *m = c.mixture
     cdef Py_ssize_t own = c.labels[item], new = m.n_components
     cdef bint alone = size_of(m, own) == 1
     cdef int32_t listed = item
     cdef Members gappy = Members(&listed, item >= m.n_complete)
     cdef Py_ssize_t apart = own if alone else new  # where the item would be on its own
-    cdef double log_weight = -INFINITY
-    if alone and not may_open:
-        return 0
-    if may_open:
-        memcpy(sums_of(m, apart), row_of(m, item), m.row * sizeof(double))
-        log_weight = propose_noise(c, row_of(m, item), &component(m, apart).noise, not alone)
-        if log_weight > -INFINITY:
-            log_weight += log(c.alpha) + evidence(c, apart, gappy)
+    memcpy(sums_of(m, apart), row_of(m, item), m.row * sizeof(double))
+    cdef double log_weight = propose_noise(c, row_of(m, item), &component(m, apart).noise, not alone)
+    if log_weight > -INFINITY:
+        log_weight += log(c.alpha) + evidence(c, apart, gappy)
     score_present(c, item)
     c.scores[apart] = log_weight
-    cdef Py_ssize_t n_choices = new + (may_open and not alone)
+    cdef Py_ssize_t n_choices = new + (not alone)
     cdef Py_ssize_t target = pick(c, c.scores, n_choices, m.vector.weigh_row(c.scores, n_choices, 1))
-    if may_open and not alone:
+    if not alone:
         record(c, BIRTH, target == new)
 
     if target == new:

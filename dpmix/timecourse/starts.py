@@ -14,7 +14,7 @@ from dpmix.timecourse.features import select
 FIRST_SAMPLE = 256
 LAST_SAMPLE = 60_000
 GROWTH = 6
-OPENING_SWEEPS = 60
+OPENING_SWEEPS = 30
 MOST_STARTING_COMPONENTS = 5000  # a sweep takes N x K steps
 SCORES_AT_ONCE = 500_000
 

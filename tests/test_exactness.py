@@ -10,6 +10,7 @@ from dense_oracle import FLAT_LEVEL, group_densities, item_density, partitions
 from scipy import integrate, special, stats
 
 from dpmix.backends import kernel
+from dpmix.distributions import HalfCauchy, InverseGamma, LogNormal, Uniform
 from dpmix.reference import proposals, split_merge, sweep
 from dpmix.timecourse.curve_priors import OrnsteinUhlenbeck
 from dpmix.timecourse.data import as_time_courses
@@ -17,7 +18,6 @@ from dpmix.timecourse.features import Moments
 from dpmix.timecourse.posterior import standardise
 from dpmix.timecourse.priors import PriorChoices
 from dpmix.timecourse.starts import state_from_labels
-from dpmix.distributions import HalfCauchy, InverseGamma, LogNormal, Uniform
 
 SAMPLERS = ["gibbs", "fu", "neal"]
 TIMES = np.array([0.0, 1.0, 3.0])
@@ -77,7 +77,7 @@ def wrong_ratio(monkeypatch):
 def enumerated(case):
     """Each partition's posterior probability, with Θ, λ and α integrated out."""
     values = items_of(case)
-    nodes, weights = np.polynomial.hermite_e.hermegauss(11)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(16)
     sds = MEDIANS * np.exp(SPREAD * np.array(list(itertools.product(nodes, repeat=3))))
     weights = np.prod(list(itertools.product(weights / weights.sum(), repeat=3)), axis=1)
     if "centred" in case:
@@ -121,7 +121,7 @@ def enumeration_error(case, name, backend, n_draws, thin):
     hits = pairings(drawn)[:, None] == pairings(known)
     expected = enumerated(case)
     quantities = np.column_stack([np.eye(len(known))[:, expected * n_draws > 200], known.max(1)])
-    batches = hits.reshape(50, -1, len(known)).mean(axis=1) @ quantities
+    batches = hits.reshape(max(50, n_draws // 200), -1, len(known)).mean(axis=1) @ quantities
     z = (batches.mean(axis=0) - expected @ quantities) / stats.sem(batches)
     return np.abs(z).max(), np.abs(hits.mean(axis=0) - expected).sum() / 2
 
@@ -229,6 +229,6 @@ def test_joint_distribution_is_invariant(name, choices, with_gaps):
 
 @pytest.mark.parametrize("name", SAMPLERS)
 def test_invariance_catches_a_wrong_ratio(name, wrong_ratio):
-    n_worlds = {"gibbs": 250, "fu": 700, "neal": 250}[name]
+    n_worlds = {"gibbs": 600, "fu": 700, "neal": 500}[name]
     assert geweke(name, "compiled", CHOICES, True, n_worlds, n_sweeps=6)[0] < MOST_Z
     assert geweke(name, "python", CHOICES, True, n_worlds, n_sweeps=6)[0] > MOST_Z

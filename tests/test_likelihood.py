@@ -34,7 +34,9 @@ cases = st.builds(
 @given(case=cases)
 def test_matches_the_dense_density(backend, case):
     values, means, sds = case
-    dense = [[item_density(item, *pair) for item in values] for pair in zip(means, sds, strict=True)]
+    dense = [
+        [item_density(item, *pair) for item in values] for pair in zip(means, sds, strict=True)
+    ]
     found = Items(values, backend=backend).log_density(means, sds)
     np.testing.assert_allclose(found, dense, rtol=0, atol=1e-9)
 

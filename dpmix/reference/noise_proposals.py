@@ -24,8 +24,16 @@ LAPLACE_SCALE = 0.8  # the Laplace distribution nearest to a standard normal
 def analyse(chain: Chain, sums: Floats) -> tuple[Floats, Floats]:
     """Sums of squares and their degrees of freedom: between replicates, shapes and levels."""
     count, level2, total = sums[COUNT], sums[LEVEL] ** 2, sums[CURVE:]
-    squares = [sums[WITHIN], sums[SHAPE] - (total @ total - level2) / count, sums[LEVEL2] - level2 / count]
-    dof = [sums[DOF], (count - 1) * (chain.features.n_times - 1), (count - 1) * (not chain.features.centred)]
+    squares = [
+        sums[WITHIN],
+        sums[SHAPE] - (total @ total - level2) / count,
+        sums[LEVEL2] - level2 / count,
+    ]
+    dof = [
+        sums[DOF],
+        (count - 1) * (chain.features.n_times - 1),
+        (count - 1) * (not chain.features.centred),
+    ]
     return np.array(squares), np.array(dof)
 
 
@@ -69,7 +77,9 @@ def noise_weight(chain: Chain, sums: Floats, log_sd: Floats) -> float:
     centres, widths = guess_noise(chain, sums)
     scales = LAPLACE_SCALE * widths
     return sum(
-        prior.log_density(log_sd[i]) + abs(log_sd[i] - centres[i]) / scales[i] + np.log(2 * scales[i])
+        prior.log_density(log_sd[i])
+        + abs(log_sd[i] - centres[i]) / scales[i]
+        + np.log(2 * scales[i])
         for i, prior in enumerate(chain.target.sd_priors)
         if prior.family
     )

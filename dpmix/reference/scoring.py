@@ -38,7 +38,9 @@ class Scorer:
         counts = self.counts[items]
         u, g, level_variance = self.weights(items, variances)
         d = self.curves[items] - self.features.basis @ mean
-        by_time = counts * LOG_2PI + (counts - 1) * np.log(residual) + np.log(counts * time + residual)
+        by_time = (
+            counts * LOG_2PI + (counts - 1) * np.log(residual) + np.log(counts * time + residual)
+        )
         return -0.5 * (
             np.sum(by_time, axis=1, where=counts > 0)
             - self.features.centred * LOG_2PI
@@ -51,5 +53,7 @@ class Scorer:
 
 def log_density(items: Scorer, means: Floats, variances: Floats, first: int, last: int) -> Floats:
     """(K, last − first) log densities, for Θ given in the basis."""
-    rows = [items.density(np.arange(first, last), *pair) for pair in zip(means, variances, strict=True)]
+    rows = [
+        items.density(np.arange(first, last), *pair) for pair in zip(means, variances, strict=True)
+    ]
     return np.reshape(rows, (len(means), last - first))

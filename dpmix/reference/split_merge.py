@@ -113,7 +113,9 @@ def try_split(chain: Chain, affordable: float) -> None:
         sums, variances = chain.sums(), chain.variances()
         sums[whole], variances[whole] = chain.sum_of(second), parts[1].variances
         with np.errstate(divide="ignore"):
-            log_ratio += np.log(_partner_chances(chain, chain.sum_of(first), sums, variances)[whole])
+            log_ratio += np.log(
+                _partner_chances(chain, chain.sum_of(first), sums, variances)[whole]
+            )
     if chain.record("split", log_ratio > needed):
         chain.components[whole] = parts[0]
         chain.components.append(parts[1])
@@ -139,8 +141,13 @@ def try_merge(chain: Chain, affordable: float) -> None:
     log_ratio -= _group_score(chain, second, chain.components[b])
     needed = chain.log_uniform()
     if log_ratio > needed:  # the chance of dealing them so can only lower it
-        anchors = [int(members.searchsorted(part[chain.random_below(len(part))])) for part in (first, second)]
-        log_ratio += deal(chain, members, anchors, np.isin(members, second).astype(int), fresh=False)
+        anchors = [
+            int(members.searchsorted(part[chain.random_below(len(part))]))
+            for part in (first, second)
+        ]
+        log_ratio += deal(
+            chain, members, anchors, np.isin(members, second).astype(int), fresh=False
+        )
     if chain.record("merge", log_ratio > needed):
         chain.components[a] = whole
         chain.labels[second] = a

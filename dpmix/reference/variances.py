@@ -46,7 +46,9 @@ def update_alpha(chain: Chain) -> None:
 
     def log_density(alpha: float) -> float:
         """Of log α given K."""
-        return shape * log(alpha) - target.alpha_rate * alpha + lgamma(alpha) - lgamma(alpha + n_items)
+        return (
+            shape * log(alpha) - target.alpha_rate * alpha + lgamma(alpha) - lgamma(alpha + n_items)
+        )
 
     if target.alpha_update == "gibbs":  # Escobar and West (1995)
         rate = target.alpha_rate - log(rng.beta(chain.alpha + 1, n_items))

@@ -54,6 +54,14 @@ typedef struct {
     double (*weigh_row)(double *scores, ptrdiff_t n, double power);
     double (*normalise_columns)(double *scores, ptrdiff_t n_rows, ptrdiff_t stride,
                                 ptrdiff_t n_columns, double *log_totals);
+
+    /* words.h */
+    void (*add_word_scores)(const uint16_t *words, ptrdiff_t n_items, ptrdiff_t n_words,
+                            const double *table, const double *from, ptrdiff_t from_stride,
+                            double *scores);
+    void (*count_words)(const uint16_t *words, ptrdiff_t n_items, ptrdiff_t n_words,
+                        const double *shares, double *table);
+    double (*share_out)(double *scores, ptrdiff_t n_items, ptrdiff_t n_panels, ptrdiff_t stride);
 } dpmix_routines;
 
 /* The widest path that the CPU runs, no wider than the one named (NULL for any). */

@@ -5,6 +5,7 @@
 #include "collapsed.h"
 #include "gaps.h"
 #include "categorical.h"
+#include "words.h"
 
 const dpmix_routines TABLE = {
     .name = PATH_NAME,
@@ -24,4 +25,7 @@ const dpmix_routines TABLE = {
     .draw_columns = draw_columns,
     .weigh_row = weigh_row,
     .normalise_columns = normalise_columns,
+    .add_word_scores = add_word_scores,
+    .count_words = count_words,
+    .share_out = share_out,
 };

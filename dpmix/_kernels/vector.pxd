@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint16_t
 
 from dpmix._kernels.layout cimport Gaps, Shrunk
 
@@ -50,6 +50,16 @@ cdef extern from "routines.h" nogil:
         double (*normalise_columns)(
             double *scores, Py_ssize_t n_rows, Py_ssize_t stride, Py_ssize_t n_columns,
             double *log_totals) noexcept nogil
+
+        void (*add_word_scores)(
+            const uint16_t *words, Py_ssize_t n_items, Py_ssize_t n_words, const double *table,
+            const double *start, Py_ssize_t start_stride, double *scores) noexcept nogil
+        void (*count_words)(
+            const uint16_t *words, Py_ssize_t n_items, Py_ssize_t n_words, const double *shares,
+            double *table) noexcept nogil
+        double (*share_out)(
+            double *scores, Py_ssize_t n_items, Py_ssize_t n_panels,
+            Py_ssize_t stride) noexcept nogil
 
 
 cdef const Routines *routines() noexcept nogil

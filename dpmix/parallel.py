@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import Literal, TypeVar
@@ -22,6 +22,7 @@ Threads = int | Literal["joblib"] | None
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit = None
+_worker = threading.local()
 
 
 def thread_count(threads: Threads) -> int:
@@ -84,5 +85,15 @@ def run_jobs(
     with serial_blas():
         if workers <= 1:
             return [work(job) for job in jobs]
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(work, jobs))
+        abandoned = threading.Event()
+        with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_worker, "abandoned", abandoned)) as pool:
+            try:
+                return list(pool.map(work, jobs))
+            finally:
+                abandoned.set()
+
+
+def stop_if_abandoned() -> None:
+    """End a long job whose caller has left, as after Ctrl-C, so that the caller need not wait."""
+    if hasattr(_worker, "abandoned") and _worker.abandoned.is_set():
+        raise CancelledError

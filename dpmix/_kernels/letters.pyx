@@ -172,7 +172,7 @@ cdef class Letters:
         self, const double[:, :, ::1] log_tables not None, const double[::1] log_weights not None,
         bint hard,
     ):
-        """The log likelihood and the (K, L, S) expected counts, for (K, L, S) log probabilities."""
+        """The log likelihood, (K, L, S) expected counts and K sizes, for (K, L, S) log tables."""
         cdef const Packing *p = &self.packing
         cdef Work work = Work(self, log_tables, log_weights)
         counts = np.empty((work.n_families, p.length, p.n_symbols))
@@ -194,7 +194,7 @@ cdef class Letters:
             for k in range(work.n_families):
                 for cell in range(work.n_cells):
                     found[k * work.n_cells + cell] = work.counts[lane_of(k, cell, work.n_cells)]
-        return loglik, counts
+        return loglik, counts, counts[:, 0].sum(axis=1)
 
     def log_densities(self, const double[:, :, ::1] log_tables not None):
         """(K, N): each sequence's log probability in each family."""

@@ -62,7 +62,8 @@ def ladder(top: int, bottom: int, dense: range = range(0)) -> list[int]:
     """From `top` down to `bottom`: one at a time within `dense` and among the small numbers."""
     rungs, n_components = {top, bottom, *(n for n in dense if bottom <= n <= top)}, top
     while n_components > bottom:
-        n_components = (n_components - 1) >> (shift := max(0, n_components.bit_length() - 5)) << shift
+        stride = 2 ** max(0, (n_components - 1).bit_length() - 5)  # 1 up to 32, 2 up to 64, ...
+        n_components = (n_components - 1) // stride * stride
         rungs.add(max(n_components, bottom))
     return sorted(rungs, reverse=True)
 

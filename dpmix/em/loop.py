@@ -7,6 +7,7 @@ from numbers import Real
 from dpmix.arrays import Floats
 from dpmix.em.family import Family, safe_log
 from dpmix.errors import InputError, check_count
+from dpmix.parallel import stop_if_abandoned
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +49,7 @@ class Fit:
 
 def begin(family: Family, components: Floats, log_weights: Floats, rules: Rules) -> Fit:
     """Starting values with their E-step."""
+    stop_if_abandoned()
     if rules.fixed_log_weights is not None:
         log_weights = rules.fixed_log_weights
     loglik, sums = family.expect(components, log_weights, rules.hard)

@@ -13,13 +13,13 @@ class Letters:
     def __init__(self, codes: NDArray[np.uint8], n_symbols: int) -> None:
         self.codes, self.n_symbols = codes, n_symbols
 
-    def expect(self, log_tables: Floats, log_weights: Floats, hard: bool) -> tuple[float, Floats]:
-        """The log likelihood and the (K, L, S) expected counts, for (K, L, S) log probabilities."""
+    def expect(self, log_tables: Floats, log_weights: Floats, hard: bool) -> tuple[float, Floats, Floats]:
+        """The log likelihood, (K, L, S) expected counts and K sizes, for (K, L, S) log tables."""
         shares, logliks = assign(self.log_densities(log_tables), log_weights, hard)
         counts = np.empty_like(log_tables)
         for symbol in range(self.n_symbols):
             counts[:, :, symbol] = shares @ (self.codes == symbol)
-        return float(logliks.sum()), counts
+        return float(logliks.sum()), counts, shares.sum(axis=1)
 
     def log_densities(self, log_tables: Floats) -> Floats:
         """(K, N): each sequence's log probability in each family."""

@@ -1,0 +1,149 @@
+"""Chooses the number of components, from descents that pass every number."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dpmix.arrays import Floats, Ints
+from dpmix.em.descent import descend, ladder, sample
+from dpmix.em.family import Family, assign
+from dpmix.em.loop import Fit, Rules, begin, iterate
+from dpmix.em.restarts import Search
+from dpmix.parallel import run_jobs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ITEMS = 20_000
+FIRST_TOP = 16
+HEADROOM = 2  # a descent finds K components reliably from this many times K
+FOLDS = 10
+STANDARD_ERRORS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """The table behind a choice of K. Each array has an entry for each number tried."""
+
+    criterion: str
+    """The column that decided: "held_out" or "evidence"."""
+    chosen: int
+    n_items: int
+    """How many items the scores are totals over: all, or a random sample of a large input."""
+    n_components: Ints
+    log_likelihood: Floats
+    bic: Floats
+    """Lower is better."""
+    held_out: Floats | None = None
+    """The log likelihood of each item under a fit that did not see it."""
+    held_out_error: Floats | None = None
+    """The standard error of the distance from the best `held_out`."""
+    evidence: Floats | None = None
+    """The approximate log probability of the data, with the parameters integrated out."""
+
+    def columns(self) -> dict[str, np.ndarray]:
+        names = "n_components", "log_likelihood", "bic", "held_out", "held_out_error", "evidence"
+        found = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return found | {"chosen": self.n_components == self.chosen}
+
+    def to_frame(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.columns())
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    """One descent's fit at one number of components."""
+
+    fit: Fit
+    evidence: float
+    held_out: Floats
+
+
+def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[Choice, list[Fit]]:
+    """The choice among 1 to `most` components, and the fits of that size that led to it."""
+    seed = np.random.SeedSequence([search.seed, 1])
+    rng = np.random.default_rng(seed)
+    family = sample(family, MOST_ITEMS, rng)
+    folds = _folds(family.n_items, rng) if criterion == "held_out" else []
+    tests = folds or [np.arange(0)] * search.restarts
+    n_training = family.n_items - max(map(len, tests))
+    most = min(most, n_training)
+    highest = min(n_training, most + max(most // 2, 4))
+
+    found: dict[int, list[Rung]] = {}
+    rungs = ladder(min(FIRST_TOP, highest), 1)
+    while rungs:
+        jobs = list(zip(tests, seed.spawn(len(tests)), strict=True))
+        paths = run_jobs(partial(_walk, family, rungs, search.brief), jobs, search.threads)
+        for size, new in zip(rungs, zip(*paths, strict=True), strict=True):
+            pairs = zip(found.get(size, new), new, strict=True)
+            found[size] = [max(pair, key=lambda rung: rung.fit.objective) for pair in pairs]
+        sizes = [size for size in sorted(found) if size <= most]
+        place, scores = (_by_held_out if folds else _by_evidence)([found[n] for n in sizes])
+        rungs = _next_ladder(sorted(found), sizes[place], most, highest)
+
+    fits = [max((rung.fit for rung in found[n]), key=lambda fit: fit.objective) for n in sizes]
+    if folds:
+        fits = run_jobs(partial(_refit, family, search.brief), fits, search.threads)
+    logliks, tried = np.array([fit.loglik for fit in fits]), np.array(sizes)
+    bic = (tried * (family.n_parameters + 1) - 1) * np.log(family.n_items) - 2 * logliks
+    decided_by = "held_out" if folds else "evidence"
+    choice = Choice(decided_by, sizes[place], family.n_items, tried, logliks, bic, **scores)
+    return choice, [rung.fit for rung in found[choice.chosen]]
+
+
+def _folds(n_items: int, rng: np.random.Generator) -> list[Ints]:
+    if n_items < 2:
+        return []
+    return list(map(np.sort, np.array_split(rng.permutation(n_items), min(FOLDS, n_items))))
+
+
+def _walk(
+    family: Family, rungs: list[int], rules: Rules, job: tuple[Ints, np.random.SeedSequence]
+) -> list[Rung]:
+    """One descent, which does not see the items of its fold."""
+    fold, seed = job
+    training, test = family, None
+    if len(fold):
+        training, test = family.take(np.delete(np.arange(family.n_items), fold)), family.take(fold)
+    path = []
+    for fit in descend(training, rungs, np.random.default_rng(seed), rules):
+        held_out = np.empty(0)
+        if test is not None:
+            held_out = assign(test.log_densities(fit.components), fit.log_weights, hard=False)[1]
+        evidence = fit.objective + training.log_occam(fit.components, fit.sums)
+        path.append(Rung(fit, evidence, held_out))
+    return path
+
+
+def _refit(family: Family, rules: Rules, fit: Fit) -> Fit:
+    return iterate(family, begin(family, fit.components, fit.log_weights, rules), rules)
+
+
+def _by_evidence(table: list[list[Rung]]) -> tuple[int, dict[str, Floats]]:
+    evidence = np.array([max(rung.evidence for rung in row) for row in table])
+    return int(evidence.argmax()), {"evidence": evidence}
+
+
+def _by_held_out(table: list[list[Rung]]) -> tuple[int, dict[str, Floats]]:
+    """The fewest components that predict about as well as the best number does."""
+    by_item = np.array([np.concatenate([rung.held_out for rung in row]) for row in table])
+    totals = by_item.sum(axis=1)
+    errors = (by_item - by_item[totals.argmax()]).std(axis=1) * np.sqrt(by_item.shape[1])
+    place = np.argmax(totals + STANDARD_ERRORS * errors >= totals.max() - 1e-6 * by_item.shape[1])
+    return int(place), {"held_out": totals, "held_out_error": errors}
+
+
+def _next_ladder(tried: list[int], chosen: int, most: int, highest: int) -> list[int]:
+    """A higher descent if the choice is near the top, a finer one if its neighbours are untried."""
+    place = tried.index(chosen)
+    if tried[-1] < min(highest, HEADROOM * chosen):
+        return ladder(min(highest, max(3 * chosen, 2 * tried[-1])), (chosen + 1) // 2)
+    around = range(tried[max(place - 1, 0)], min(tried[min(place + 1, len(tried) - 1)], most) + 1)
+    if set(around) <= set(tried):
+        return []
+    return ladder(min(highest, HEADROOM * around[-1]), around[0], around)

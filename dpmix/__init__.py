@@ -7,6 +7,7 @@ from dpmix.errors import InputError
 
 if TYPE_CHECKING:
     from dpmix.labels import adjusted_rand_index as adjusted_rand_index
+    from dpmix.sequences.model import SequenceMixture as SequenceMixture
     from dpmix.storage import load as load
     from dpmix.timecourse.data import TimeCourses as TimeCourses
     from dpmix.timecourse.model import TimeCourseMixture as TimeCourseMixture
@@ -17,6 +18,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `dpmix --help` does not wait for NumPy.
 _HOMES = {
+    "SequenceMixture": "dpmix.sequences.model",
     "TimeCourses": "dpmix.timecourse.data",
     "TimeCourseMixture": "dpmix.timecourse.model",
     "adjusted_rand_index": "dpmix.labels",

@@ -86,7 +86,9 @@ def run_jobs(
         if workers <= 1:
             return [work(job) for job in jobs]
         abandoned = threading.Event()
-        with ThreadPoolExecutor(workers, initializer=setattr, initargs=(_worker, "abandoned", abandoned)) as pool:
+        with ThreadPoolExecutor(
+            workers, initializer=setattr, initargs=(_worker, "abandoned", abandoned)
+        ) as pool:
             try:
                 return list(pool.map(work, jobs))
             finally:

@@ -5,11 +5,14 @@ move, but the name stays, and a field added later needs a default.
 """
 
 SAVED_TYPES = {
+    "Alphabet": "dpmix.sequences.alphabets:Alphabet",
     "BoundedSd": "dpmix.distributions:BoundedSd",
     "Brownian": "dpmix.timecourse.curve_priors:Brownian",
     "BrownianWithDrift": "dpmix.timecourse.curve_priors:BrownianWithDrift",
     "ChainState": "dpmix.kernel_types:ChainState",
     "Draws": "dpmix.timecourse.draws:Draws",
+    "EmChoice": "dpmix.em.choice:Choice",
+    "EmRecord": "dpmix.em.record:Record",
     "HalfCauchy": "dpmix.distributions:HalfCauchy",
     "Independent": "dpmix.timecourse.curve_priors:Independent",
     "InverseGamma": "dpmix.distributions:InverseGamma",
@@ -17,6 +20,8 @@ SAVED_TYPES = {
     "OrnsteinUhlenbeck": "dpmix.timecourse.curve_priors:OrnsteinUhlenbeck",
     "Prior": "dpmix.timecourse.priors:Prior",
     "Run": "dpmix.timecourse.run:Run",
+    "SequenceResult": "dpmix.sequences.result:SequenceResult",
+    "Sequences": "dpmix.sequences.data:Sequences",
     "Settings": "dpmix.timecourse.run:Settings",
     "TimeCourses": "dpmix.timecourse.data:TimeCourses",
     "Uniform": "dpmix.distributions:Uniform",

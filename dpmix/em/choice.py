@@ -20,7 +20,7 @@ MOST_ITEMS = 20_000
 FIRST_TOP = 16
 HEADROOM = 2  # a descent finds K components reliably from this many times K
 FOLDS = 10
-STANDARD_ERRORS = 1.0
+TOLL = 0.1  # of held-out log likelihood, for each parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Choice:
     criterion: str
     """The column that decided: "held_out" or "evidence"."""
     chosen: int
+    capped: bool
+    """Whether the limit on K was chosen."""
     n_items: int
     """How many items the scores are totals over: all, or a random sample of a large input."""
     n_components: Ints
@@ -39,7 +41,7 @@ class Choice:
     held_out: Floats | None = None
     """The log likelihood of each item under a fit that did not see it."""
     held_out_error: Floats | None = None
-    """The standard error of the distance from the best `held_out`."""
+    """The standard error of the difference from the chosen number's `held_out`."""
     evidence: Floats | None = None
     """The approximate log probability of the data, with the parameters integrated out."""
 
@@ -71,7 +73,7 @@ def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[C
     folds = _folds(family.n_items, rng) if criterion == "held_out" else []
     tests = folds or [np.arange(0)] * search.restarts
     n_training = family.n_items - max(map(len, tests))
-    most = min(most, n_training)
+    limit, most = most, min(most, n_training)
     highest = min(n_training, most + max(most // 2, 4))
 
     found: dict[int, list[Rung]] = {}
@@ -83,7 +85,8 @@ def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[C
             pairs = zip(found.get(size, new), new, strict=True)
             found[size] = [max(pair, key=lambda rung: rung.fit.objective) for pair in pairs]
         sizes = [size for size in sorted(found) if size <= most]
-        place, scores = (_by_held_out if folds else _by_evidence)([found[n] for n in sizes])
+        table = [found[size] for size in sizes]
+        place, scores = _by_held_out(table, family.n_parameters) if folds else _by_evidence(table)
         rungs = _next_ladder(sorted(found), sizes[place], most, highest)
 
     fits = [max((rung.fit for rung in found[n]), key=lambda fit: fit.objective) for n in sizes]
@@ -92,7 +95,16 @@ def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[C
     logliks, tried = np.array([fit.loglik for fit in fits]), np.array(sizes)
     bic = (tried * (family.n_parameters + 1) - 1) * np.log(family.n_items) - 2 * logliks
     decided_by = "held_out" if folds else "evidence"
-    choice = Choice(decided_by, sizes[place], family.n_items, tried, logliks, bic, **scores)
+    choice = Choice(
+        decided_by,
+        sizes[place],
+        sizes[place] == limit,
+        family.n_items,
+        tried,
+        logliks,
+        bic,
+        **scores,
+    )
     return choice, [rung.fit for rung in found[choice.chosen]]
 
 
@@ -129,13 +141,21 @@ def _by_evidence(table: list[list[Rung]]) -> tuple[int, dict[str, Floats]]:
     return int(evidence.argmax()), {"evidence": evidence}
 
 
-def _by_held_out(table: list[list[Rung]]) -> tuple[int, dict[str, Floats]]:
-    """The fewest components that predict about as well as the best number does."""
+def _by_held_out(table: list[list[Rung]], n_parameters: int) -> tuple[int, dict[str, Floats]]:
+    """The fewest components that no larger number beats clearly.
+
+    A clear gain exceeds both its standard error and a toll on each added parameter. On real data,
+    small components that merely smooth the large ones go on gaining a little for ever.
+    """
     by_item = np.array([np.concatenate([rung.held_out for rung in row]) for row in table])
     totals = by_item.sum(axis=1)
-    errors = (by_item - by_item[totals.argmax()]).std(axis=1) * np.sqrt(by_item.shape[1])
-    place = np.argmax(totals + STANDARD_ERRORS * errors >= totals.max() - 1e-6 * by_item.shape[1])
-    return int(place), {"held_out": totals, "held_out_error": errors}
+    tolls = TOLL * (n_parameters + 1) * np.array([len(row[0].fit) for row in table])
+    for place in range(len(table)):
+        errors = (by_item - by_item[place]).std(axis=1) * np.sqrt(by_item.shape[1])
+        needed = np.maximum(errors, tolls - tolls[place])
+        if (totals - totals[place] <= needed)[place:].all():
+            break
+    return place, {"held_out": totals, "held_out_error": errors}
 
 
 def _next_ladder(tried: list[int], chosen: int, most: int, highest: int) -> list[int]:

@@ -42,6 +42,8 @@ class Solution:
     fit: Fit
     shares: Floats
     """(K, N): each component's share of each item."""
+    best: Ints
+    """(N,): each item's likeliest component."""
     idle: Ints
     """The components that are no item's best, or that repeat an earlier one."""
 
@@ -88,18 +90,21 @@ def _restart(
     start = starts[number] if number < len(starts) else starter(number, np.random.default_rng(seed))
     components, log_weights = start
     if rules.fixed_log_weights is not None:  # the heaviest component takes the heaviest weight
-        components = components[np.argsort(log_weights)[rules.fixed_log_weights.argsort().argsort()]]
+        components = components[
+            np.argsort(log_weights)[rules.fixed_log_weights.argsort().argsort()]
+        ]
     return iterate(family, begin(family, components, log_weights, rules), rules)
 
 
 def solve(family: Family, fit: Fit, rules: Rules) -> Solution:
     densities = family.log_densities(fit.components)
     shares, _ = assign(densities, fit.log_weights, rules.hard)
-    is_best = (shares == shares.max(axis=0)).any(axis=1)
+    best = shares.argmax(axis=0)
+    is_best = np.bincount(best, minlength=len(fit)) > 0
     some = densities[:, :: max(1, family.n_items // 200)]
     for k in np.flatnonzero(is_best):
         is_best[k] = not (np.abs(some[:k][is_best[:k]] - some[k]).max(axis=1) < TWIN_DISTANCE).any()
-    return Solution(fit, shares, np.flatnonzero(~is_best))
+    return Solution(fit, shares, best, np.flatnonzero(~is_best))
 
 
 def _repaired(family: Family, solution: Solution, rules: Rules) -> Solution:

@@ -13,7 +13,9 @@ class Letters:
     def __init__(self, codes: NDArray[np.uint8], n_symbols: int) -> None:
         self.codes, self.n_symbols = codes, n_symbols
 
-    def expect(self, log_tables: Floats, log_weights: Floats, hard: bool) -> tuple[float, Floats, Floats]:
+    def expect(
+        self, log_tables: Floats, log_weights: Floats, hard: bool
+    ) -> tuple[float, Floats, Floats]:
         """The log likelihood, (K, L, S) expected counts and K sizes, for (K, L, S) log tables."""
         shares, logliks = assign(self.log_densities(log_tables), log_weights, hard)
         counts = np.empty_like(log_tables)

@@ -95,7 +95,9 @@ def aligned(encoded: Encoded, sequences: Sequences, length: int | None) -> NDArr
 
 def _count_characters(text: str) -> dict[str, float]:
     """Every character of the text, with about how often it occurs."""
-    places = np.random.default_rng(0).integers(len(text), size=SAMPLE) if len(text) > SAMPLE else ...
+    places = (
+        np.random.default_rng(0).integers(len(text), size=SAMPLE) if len(text) > SAMPLE else ...
+    )
     if not text.isascii():
         return dict(Counter(text))
     raw = text.encode("ascii")

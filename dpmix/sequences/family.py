@@ -12,7 +12,7 @@ from dpmix.em.family import assign, safe_log
 from dpmix.sequences.data import Sequences
 from dpmix.sequences.encoding import Encoded, aligned
 
-PRIOR_LETTERS = 1.0
+PSEUDOCOUNT_RANGE = (0.01, 1.0)
 SEED_SHARE = 0.3  # of a starting table that comes from its own sequence
 
 
@@ -22,7 +22,9 @@ class Tallies:
     def __init__(self, codes: Floats, n_symbols: int) -> None:
         self.codes, self.n_symbols = codes, n_symbols
 
-    def expect(self, log_tables: Floats, log_weights: Floats, hard: bool) -> tuple[float, Floats, Floats]:
+    def expect(
+        self, log_tables: Floats, log_weights: Floats, hard: bool
+    ) -> tuple[float, Floats, Floats]:
         shares, logliks = assign(self.log_densities(log_tables), log_weights, hard)
         counts = (shares @ self.codes)[:, None]
         return float(logliks.sum()), counts, shares.sum(axis=1)
@@ -44,27 +46,44 @@ class TableFamily:
 
     @classmethod
     def of(
-        cls, encoded: Encoded, sequences: Sequences, shared: bool, backend: str,
+        cls,
+        encoded: Encoded,
+        sequences: Sequences,
+        shared: bool,
+        backend: str,
         length: int | None = None,
     ) -> "TableFamily":
         """The family with flat pseudocounts of 1."""
         n_symbols, n_letters = encoded.meanings.shape
         if shared:
             starts = np.cumsum(encoded.lengths) - encoded.lengths
-            counts = [np.add.reduceat(encoded.symbols == s, starts, dtype=float) for s in range(n_symbols)]
+            counts = [
+                np.add.reduceat(encoded.symbols == s, starts, dtype=float) for s in range(n_symbols)
+            ]
             reader, length = Tallies(np.column_stack(counts), n_symbols), 1
         else:
-            reader = kernel(backend, "letters").Letters(aligned(encoded, sequences, length), n_symbols)
+            reader = kernel(backend, "letters").Letters(
+                aligned(encoded, sequences, length), n_symbols
+            )
             length = reader.codes.shape[1]
         flat = np.ones((length, n_letters))
         return cls(reader, encoded.meanings, flat / n_letters, flat)
 
-    def with_background(self) -> "TableFamily":
-        """The family whose pseudocounts follow each position's overall letter frequencies."""
+    def adapted(self) -> "TableFamily":
+        """The family with the background of its sequences, and pseudocounts that suit it.
+
+        A pseudocount of 1 at a conserved position costs a small family more than its few own
+        positions earn. So each position gets that of the symmetric Dirichlet under which two
+        letters match as often as they do there.
+        """
         start = np.log(self.background).reshape(1, -1)
         counts = self.expect(start, np.zeros(1), False)[1][0, 1:].reshape(self.background.shape)
-        background = _normalised(counts + 0.5)
-        return replace(self, background=background, pseudocounts=PRIOR_LETTERS * background)
+        n_letters = counts.shape[1]
+        background = _normalised(counts + 0.5 / n_letters)
+        matching = (background**2).sum(axis=1, keepdims=True)
+        suited = (1 - matching) / np.maximum(n_letters * matching - 1, 1e-9)
+        pseudocounts = np.clip(suited, *PSEUDOCOUNT_RANGE) * np.ones(n_letters)
+        return replace(self, background=background, pseudocounts=pseudocounts)
 
     @property
     def n_items(self) -> int:
@@ -105,8 +124,12 @@ class TableFamily:
         n_letters = self.meanings.shape[1]
         letters = counts[:, :, :n_letters]
         if self.meanings[n_letters:].any():  # each takes its part of the ambiguous symbols
-            odds = counts[:, :, n_letters:] / np.maximum(np.exp(log_symbols[:, :, n_letters:]), 1e-200)
-            letters = letters + np.exp(log_symbols[:, :, :n_letters]) * (odds @ self.meanings[n_letters:])
+            odds = counts[:, :, n_letters:] / np.maximum(
+                np.exp(log_symbols[:, :, n_letters:]), 1e-200
+            )
+            letters = letters + np.exp(log_symbols[:, :, :n_letters]) * (
+                odds @ self.meanings[n_letters:]
+            )
         return loglik, np.concatenate([sizes[:, None], letters.reshape(len(sizes), -1)], axis=1)
 
     def maximise(self, sums: Floats, components: Floats) -> Floats:
@@ -126,7 +149,9 @@ class TableFamily:
         counts = self._counts(sums)
         totals = counts @ np.ones(counts.shape[2])
         cells = counts.reshape(len(sums), -1)
-        return np.vecdot(cells, np.log(cells)) - np.vecdot(totals, np.log(totals)) - self._prior_peak
+        return (
+            np.vecdot(cells, np.log(cells)) - np.vecdot(totals, np.log(totals)) - self._prior_peak
+        )
 
     def log_occam(self, components: Floats, sums: Floats) -> float:
         return -0.5 * self.n_parameters * float(np.log1p(sums[:, 0]).sum())

@@ -40,8 +40,7 @@ class Clustering(ABC):
 
     def predict(self, new: Any) -> Ints:
         """The likeliest cluster of each new item; -1 for one that cannot be used."""
-        probabilities = self.predict_proba(new)
-        return np.where(np.isnan(probabilities[:, 0]), LEFT_OUT, probabilities.argmax(axis=1))
+        return likeliest(self.predict_proba(new))
 
     @property
     def n_clusters(self) -> int:
@@ -94,6 +93,10 @@ class Clustering(ABC):
 
     def _more_lines(self) -> Sequence[str]:
         return ()
+
+
+def likeliest(probabilities: Floats) -> Ints:
+    return np.where(np.isnan(probabilities[:, 0]), LEFT_OUT, probabilities.argmax(axis=1))
 
 
 def choice_columns(labels: Ints, probabilities: Floats) -> dict[str, np.ndarray]:

@@ -31,7 +31,7 @@ def extension(source: Path) -> Extension:
         f"dpmix._kernels.{source.stem}",
         [source.as_posix(), *(c_files("*.c") if holds_routines else [])],
         depends=c_files("*.h") if holds_routines else ["csrc/routines.h", "csrc/layout.h"],
-        include_dirs=["csrc", str(NUMPY)],
+        include_dirs=["csrc", "dpmix/include", str(NUMPY)],
         library_dirs=[str(NUMPY.parent / "lib"), str(NUMPY.parents[1] / "random" / "lib")],
         libraries=["npyrandom", "npymath", *([] if sys.platform == "win32" else ["m"])],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION")],

@@ -1,5 +1,6 @@
 """Bayesian clustering of replicated time courses, and EM clustering of sequences."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +28,7 @@ _HOMES = {
     "simulate": "dpmix.timecourse.simulation",
 }
 
-__all__ = ["InputError"]
+__all__ = ["InputError", "get_include"]
 __all__ += _HOMES
 
 
@@ -39,3 +40,8 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted(__all__)
+
+
+def get_include() -> str:
+    """The folder that holds dpmix.h, for C and Cython code that embeds the sampler."""
+    return os.path.join(os.path.dirname(__file__), "include")

@@ -17,6 +17,5 @@ cdef class Sampler:
     cdef int _make_workspace(self, Py_ssize_t workers) except -1
     cdef int _take_state(self, state) except -1
     cdef int reserve(self, Py_ssize_t capacity) except -1
-    cdef int enter(self) except -1 nogil
-    cdef int step(self, Py_ssize_t n_sweeps, double *trace) except -1 nogil
+    cdef int enter(self) except -1
     cdef object slot_columns(self, const double *first, Py_ssize_t length)

@@ -13,7 +13,7 @@ from cpython.pythread cimport (
     NOWAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
     PyThread_release_lock,
 )
-from libc.math cimport exp
+from libc.math cimport NAN, exp
 from libc.stdint cimport int32_t
 from numpy.random cimport bitgen_t
 
@@ -25,7 +25,7 @@ from dpmix._kernels.mixture cimport (
 )
 from dpmix._kernels.noise_proposals cimport start_noise
 from dpmix._kernels.reassignment cimport assist
-from dpmix._kernels.scoring cimport address, derive_curve, tabulate, workspace
+from dpmix._kernels.scoring cimport address, derive_curve, read_only, tabulate, workspace
 from dpmix._kernels.sweep cimport draw_means, sweep
 from dpmix._kernels.vector cimport LANES, padded
 
@@ -172,7 +172,7 @@ cdef class Sampler:
         self.generator.state = state.generator
         c.rng = <bitgen_t *>PyCapsule_GetPointer(self.generator.capsule, "BitGenerator")
         c.labels, c.alpha, c.sweep, c.cursor = &labels[0], state.alpha, state.sweep, state.cursor
-        c.typical_components = state.typical_components
+        c.typical_components, c.loglik = state.typical_components, NAN
         c.log_steps = np.reshape(state.log_steps, 4).tolist()
         c.moves = np.reshape(state.moves, (N_MOVES, 2)).tolist()
         self.reserve(len(sizes) + 4 * SPARE_SLOTS)
@@ -205,20 +205,9 @@ cdef class Sampler:
         slots = self.scorer.slots[:m.n_components * m.slot].reshape(m.n_components, m.slot)
         return slots[:, offset:offset + length]
 
-    cdef int enter(self) except -1 nogil:
+    cdef int enter(self) except -1:
         if not PyThread_acquire_lock(self.in_use, NOWAIT_LOCK):
-            with gil:
-                raise RuntimeError("another thread is using this sampler")
-        return 0
-
-    cdef int step(self, Py_ssize_t n_sweeps, double *trace) except -1 nogil:
-        cdef Chain *c = &self.chain
-        cdef Py_ssize_t _sweep
-        for _sweep in range(n_sweeps):
-            sweep(c)
-            if trace:
-                trace[0], trace[1], trace[2] = c.mixture.n_components, c.loglik, c.alpha
-                trace += 3
+            raise RuntimeError("another thread is using this chain")
         return 0
 
     def _assist(self, Py_ssize_t worker, hired):
@@ -258,22 +247,24 @@ cdef class Sampler:
 
     def advance(self, Py_ssize_t n_sweeps, double[:, ::1] trace=None):
         """Run n sweeps. `trace`, if given, gets a row of TRACED for each."""
-        cdef double *rows = NULL
+        cdef Chain *c = &self.chain
+        cdef Py_ssize_t row
         if trace is not None and (trace.shape[0] != n_sweeps or trace.shape[1] != len(TRACED)):
             raise ValueError(f"the trace must have the shape ({n_sweeps}, {len(TRACED)})")
-        if trace is not None and n_sweeps:
-            rows = &trace[0, 0]
         self.enter()
         try:
             with nogil:
-                self.step(n_sweeps, rows)
+                for row in range(n_sweeps):
+                    sweep(c)
+                    if trace is not None:
+                        trace[row, 0], trace[row, 1] = c.mixture.n_components, c.loglik
+                        trace[row, 2] = c.alpha
         finally:
             PyThread_release_lock(self.in_use)
 
     @property
     def labels(self):
-        """A view that cannot be made writable: the loops trust the labels."""
-        return np.asarray(memoryview(self.label_array).toreadonly())
+        return read_only(self.label_array)
 
     @property
     def sizes(self):

@@ -8,6 +8,7 @@ cdef class Scorer:
 
 
 cdef object workspace(Py_ssize_t size, object contents=*)
+cdef object read_only(object array)
 cdef double *address(object array) except NULL
 
 cdef void set_gap_lane(

@@ -24,6 +24,11 @@ cdef object workspace(Py_ssize_t size, object contents=None):
     return array
 
 
+cdef object read_only(object array):
+    """A view that cannot be made writable again."""
+    return np.asarray(memoryview(array).toreadonly())
+
+
 cdef double *address(object array) except NULL:
     cdef double[::1] view = array
     return &view[0]

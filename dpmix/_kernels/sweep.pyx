@@ -2,7 +2,7 @@
 
 from libc.string cimport memset
 
-from dpmix._kernels.chain cimport GIBBS, uniform
+from dpmix._kernels.chain cimport GIBBS, make_room, uniform
 from dpmix._kernels.curves cimport draw_mean_through_curves
 from dpmix._kernels.means cimport draw_mean, refresh_predictive
 from dpmix._kernels.membership cimport gappy_members, list_members, recount
@@ -54,6 +54,7 @@ cdef int sweep(Chain *c) except -1 nogil:
     cdef Mixture *m = c.mixture
     cdef Py_ssize_t k
     cdef bint eager = c.sweep < min(c.warmup, EAGER_SWEEPS)
+    make_room(c)  # in case the last sweep ended for lack of it
     if c.sweep % RECOUNT_PERIOD == 0:
         recount(c)
     if c.sweep < c.warmup:

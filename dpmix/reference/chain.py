@@ -29,7 +29,7 @@ class Chain:
         self.rng.bit_generator.state = state.generator
         self.labels = np.array(state.labels, dtype=np.int32)
         self.components = list(map(Component, state.log_sds.copy(), state.means.copy()))
-        self.alpha, self.loglik = state.alpha, 0.0
+        self.alpha, self.loglik = state.alpha, np.nan
         self.sweep, self.cursor = state.sweep, state.cursor
         self.typical_components = state.typical_components
         self.log_steps, self.moves = state.log_steps.copy(), state.moves.copy()

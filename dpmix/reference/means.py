@@ -65,7 +65,7 @@ def _dense_conditional(chain: Chain, members: Ints, variances: Floats) -> tuple[
     precision = basis / chain.target.spectrum @ basis.T
     precision += np.diag(u.sum(axis=0)) - (level_variance * u.T) @ u
     h = (u * curves).sum(axis=0) - (level_variance * (u * curves).sum(axis=1)) @ u
-    lower = np.linalg.cholesky(precision)
+    lower: Floats = np.linalg.cholesky(precision).astype(float)
     return lower, np.linalg.solve(lower, h)
 
 

@@ -6,7 +6,7 @@ from dpmix.reference.chain import Chain, Component
 
 
 def fu_ratio(alpha: float, n_components: int, n_own: int, n_target: int) -> float:
-    """The Hastings ratio of Fu et al. (2013), less the likelihood's part. A new target has size 0."""
+    """The Hastings ratio of Fu et al. (2013), less the likelihood. A new target has size 0."""
     if n_own == 1 and n_target:
         return n_target / alpha * n_components / (n_components - 1)
     if n_own == 1:

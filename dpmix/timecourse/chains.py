@@ -2,13 +2,14 @@
 so threads, other processes and later runs all get the same draws."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
 from dpmix.backends import kernel
 from dpmix.kernel_types import TRACED, ChainState
+from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.draws import Draw
 from dpmix.timecourse.posterior import Posterior
 from dpmix.timecourse.starts import opening, state_from_labels
@@ -59,3 +60,12 @@ class Runner:
                     draws[now - warmup] = posterior.draw(sampler)
         trace[:, TRACED.index("loglik")] += posterior.log_jacobian
         return Stretch(sampler.state(), trace, draws)
+
+    def stepper(self, state: ChainState, data: TimeCourses) -> Any:
+        posterior, prior = self.posterior, self.posterior.prior
+        place = np.full(len(data.values), -1)
+        place[data.used] = posterior.place
+        sampler = kernel(self.backend, "sampler").Sampler(posterior.target, state)
+        return kernel(self.backend, "stepper").Stepper(
+            sampler, place, prior.mean, prior.unit, posterior.log_jacobian, data.values.shape[2]
+        )

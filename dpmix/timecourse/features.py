@@ -128,7 +128,7 @@ def select(features: Features, items: Ints) -> Features:
 
 
 def bridge_gaps(curves: Floats, counts: Ints) -> Floats:
-    """Curves with each unseen time set between its seen neighbours: for guesses, never densities."""
+    """Each unseen time set between its seen neighbours: for guesses, never for densities."""
     items = np.flatnonzero((counts == 0).any(axis=1))
     seen, n_times = counts[items] > 0, curves.shape[1]
     places = np.arange(n_times)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from os import PathLike
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,14 +12,19 @@ from dpmix.backends import PACKAGES
 from dpmix.errors import InputError, check_choice, check_count
 from dpmix.kernel_types import SAMPLERS
 from dpmix.parallel import Threads, resolve_seed, serial_blas, thread_count
+from dpmix.timecourse.chains import Runner
 from dpmix.timecourse.data import TimeCourses, as_time_courses
 from dpmix.timecourse.features import Moments
+from dpmix.timecourse.posterior import standardise
 from dpmix.timecourse.priors import Prior, PriorChoices
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.run import Run, Settings
 from dpmix.timecourse.sampling import Controls, Driver, continue_run, used_moments
 from dpmix.timecourse.starts import starting_labels
 from dpmix.timecourse.stopping import default_warmup
+
+if TYPE_CHECKING:
+    from dpmix._kernels.stepper import Stepper
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,6 +85,27 @@ class TimeCourseMixture(PriorChoices):
             del moments  # as large as the features
             run = driver.begin(labels, Controls(threads, progress, checkpoint))
         return TimeCourseResult.from_run(run)
+
+    def stepper(
+        self,
+        data: TimeCourses | ArrayLike,
+        times: ArrayLike | None = None,
+        *,
+        seed: int | None = None,
+        warmup: int = 250,
+        sampler: str = "gibbs",
+        start: TimeCourseResult | ArrayLike | str = "auto",
+    ) -> "Stepper":
+        """One compiled chain to advance by hand: the first that `fit` runs with these settings."""
+        check_choice("sampler", sampler, SAMPLERS)
+        warmup = check_count("warmup", warmup, least=0)
+        with serial_blas():
+            courses, moments, prior = self.prepare(data, times)
+            posterior = standardise(moments, courses.centred, prior, sampler, warmup)
+            runner = Runner(posterior, "compiled")
+            (chain_seed,) = np.random.SeedSequence(resolve_seed(seed)).spawn(1)
+            state = runner.begin(starting_labels(start, courses.used), chain_seed)
+            return runner.stepper(state, courses)
 
     def prepare(
         self, data: TimeCourses | ArrayLike, times: ArrayLike | None = None

@@ -65,7 +65,7 @@ class Driver:
     def go_on(self, run: Run, controls: Controls) -> Run:
         chains = []
         for chain, state in enumerate(run.states):
-            kept = enumerate(np.flatnonzero(run.draws.chain == chain), start=1)
+            kept = enumerate(np.flatnonzero(run.draws.chain == chain).tolist(), start=1)
             draws = {number * run.thin: run.draws.draw(draw) for number, draw in kept}
             trace = np.column_stack([run.trace[name][chain] for name in TRACED])
             chains.append(Stretch(state, trace, draws))

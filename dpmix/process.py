@@ -31,7 +31,7 @@ def polya_urn(n_items: int, alpha: float, seed: Seed = None) -> Ints:
 
 
 def stick_breaking(alpha: float, seed: Seed = None, tolerance: float = 1e-10) -> Floats:
-    """Sethuraman's weights, in the order broken, until less than `tolerance` of the stick is left."""
+    """Sethuraman's weights, in the order broken, until under `tolerance` of the stick is left."""
     if not 0 < tolerance < 1:
         raise InputError(f"tolerance must lie between 0 and 1, not {tolerance!r}")
     # −log of what is left after each break is a Poisson process of rate α.

@@ -109,11 +109,12 @@ cdef bint factor_dense(
             c.linear[j] = noise.p * c.linear[j] - q * complete[<int>LEVEL] / sqrt(n_times)
     while first < gappy.count:
         n = min(<Py_ssize_t>BLOCK, gappy.count - first)
-        m.vector.weigh_gappy(&m.gaps, gappy.items + first, n, variance, c.diagonal, c.linear, c.batch)
+        m.vector.weigh_gappy(
+            &m.gaps, gappy.items + first, n, variance, c.diagonal, c.linear, c.batch)
         j = 0
         while j < n_times:  # the upper triangle, in bands: dsyrk is slower at these sizes
-            multiply(True, False, min(<Py_ssize_t>LANES, n_times - j), width - j, n, c.batch + j, width,
-                     c.batch + j, width, first > 0, matrix + j * width + j, width)
+            multiply(True, False, min(<Py_ssize_t>LANES, n_times - j), width - j, n,
+                     c.batch + j, width, c.batch + j, width, first > 0, matrix + j * width + j, width)
             j += LANES
         first += n
     cdef double shared = count * q / n_times

@@ -45,7 +45,8 @@ cdef Strata analyse(Chain *c, const double *sums) noexcept nogil:
     cdef double count = sums[<int>COUNT], level2 = sums[<int>LEVEL] ** 2
     cdef Strata strata
     strata.squares[<int>WITHIN_STRATUM] = sums[<int>WITHIN]
-    strata.squares[<int>SHAPE_STRATUM] = sums[<int>SHAPE] - (curve_dot(m, sums, sums) - level2) / count
+    strata.squares[<int>SHAPE_STRATUM] = (
+        sums[<int>SHAPE] - (curve_dot(m, sums, sums) - level2) / count)
     strata.squares[<int>LEVEL_STRATUM] = sums[<int>LEVEL2] - level2 / count
     strata.dof[<int>WITHIN_STRATUM] = sums[<int>DOF]
     strata.dof[<int>SHAPE_STRATUM] = (count - 1) * (m.n_times - 1)
@@ -82,7 +83,9 @@ cdef Guess guess_noise(Chain *c, const double *sums) noexcept nogil:
     return guess
 
 
-cdef inline double guessed_log_sd(const SdPrior *prior, const Guess *guess, int which) noexcept nogil:
+cdef inline double guessed_log_sd(
+    const SdPrior *prior, const Guess *guess, int which
+) noexcept nogil:
     cdef double centre = prior.centre
     if guess.information[which] > 0:
         centre += guess.information[which] * guess.width[which] ** 2 * (

@@ -144,7 +144,8 @@ cdef class Scorer:
         if m.n_complete:
             m.blocks = &blocks[0, 0, 0]
         if n_gappy:
-            m.gaps.means, m.gaps.tallies, m.gaps.counts = &means[0, 0], &tallies[0, 0], &counts[0, 0]
+            m.gaps.means, m.gaps.tallies = &means[0, 0], &tallies[0, 0]
+            m.gaps.counts = &counts[0, 0]
             m.gaps.n_fields = GAP_PAIRS + 2 * (m.n_replicates + 1) + m.n_times
         m.gaps.first, m.gaps.n_times, m.gaps.stride = m.n_complete, m.n_times, m.width
         m.gaps.n_replicates, m.gaps.has_level = m.n_replicates, m.has_level

@@ -94,7 +94,8 @@ cdef class Stepper:
             for j in range(m.n_times):
                 mean[j] = self.offset[j] + self.unit * mean[j]
             for j in range(3):
-                (<double *>shown.sds)[3 * k + j] = self.unit * sqrt(component(m, k).noise.variance[j])
+                (<double *>shown.sds)[3 * k + j] = (
+                    self.unit * sqrt(component(m, k).noise.variance[j]))
         return 0
 
     def advance(self, int64_t n_sweeps=1):
@@ -221,7 +222,8 @@ cdef dpmix_status score_held(
     for i in range(n_items):
         if not take_item(m, values + i * m.n_times * shown.n_replicates):
             return DPMIX_BAD_ARGUMENT
-        m.vector.score_gappy(&m.gaps, 0, 1, m.gap_panels, n_components, densities + i * n_components, 1)
+        m.vector.score_gappy(
+            &m.gaps, 0, 1, m.gap_panels, n_components, densities + i * n_components, 1)
     return DPMIX_OK
 
 

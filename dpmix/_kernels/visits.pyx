@@ -30,7 +30,8 @@ cdef void score_present(Chain *c, Py_ssize_t item) noexcept nogil:
         for k in range(m.n_components):
             c.scores[k] += log(size_of(m, k) - (k == own))
         return
-    m.vector.predict(c.predictive_panels, m.n_components, m.n_times, row_of(m, item), m.level, c.scores)
+    m.vector.predict(
+        c.predictive_panels, m.n_components, m.n_times, row_of(m, item), m.level, c.scores)
     if others:
         m.vector.combine_rows(c.spare_row, 1, sums_of(m, own), -1, row_of(m, item), m.row)
         c.scores[own] = log(others) + home.evidence - evidence_of_sums(c, c.spare_row, &home.noise)
@@ -46,13 +47,15 @@ cdef int visit(Chain *c, Py_ssize_t item) except -1 nogil:
     cdef Members gappy = Members(&listed, item >= m.n_complete)
     cdef Py_ssize_t apart = own if alone else new  # where the item would be on its own
     memcpy(sums_of(m, apart), row_of(m, item), m.row * sizeof(double))
-    cdef double log_weight = propose_noise(c, row_of(m, item), &component(m, apart).noise, not alone)
+    cdef double log_weight = propose_noise(
+        c, row_of(m, item), &component(m, apart).noise, not alone)
     if log_weight > -INFINITY:
         log_weight += log(c.alpha) + evidence(c, apart, gappy)
     score_present(c, item)
     c.scores[apart] = log_weight
     cdef Py_ssize_t n_choices = new + (not alone)
-    cdef Py_ssize_t target = pick(c, c.scores, n_choices, m.vector.weigh_row(c.scores, n_choices, 1))
+    cdef double total = m.vector.weigh_row(c.scores, n_choices, 1)
+    cdef Py_ssize_t target = pick(c, c.scores, n_choices, total)
     if not alone:
         record(c, BIRTH, target == new)
 

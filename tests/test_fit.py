@@ -183,6 +183,7 @@ def changed(index, value):
         (np.ones((4, 3)), {"times": [0, 1]}, "times"),
         (TRUTH.values * 1e200, {}, "rescale"),
         (changed((70, 2, 1), 1e200), {}, "rescale"),
+        (changed((70, 2, 1), 1e30), {}, "far beyond"),
         (TRUTH.values, {"sweeps": 0}, "sweeps"),
         (TRUTH.values, {"sweeps": 5, "warmup": 5}, "warm-up"),
         (TRUTH.values, {"chains": 1.5}, "chains"),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
+from dpmix.errors import InputError
 from dpmix.kernel_types import (
     BLOCK,
     COUNT,
@@ -20,6 +21,9 @@ from dpmix.kernel_types import (
 )
 
 CHUNK_VALUES = 200_000  # temporaries stay in cache
+SAMPLE_SIZE = 4000  # enough to see the scales
+WILD = 300  # times the median distance from the middle
+LARGEST_VALUE = 1e100
 
 
 class Moments:
@@ -47,10 +51,12 @@ class Moments:
             left = left.reshape(-1, n_times * n_slots)
             self.means[part] = means.reshape(-1, n_times)
             self.within[part] = np.einsum("ij,ij->i", left, left)
+        if not max(np.abs(self.means).max(), self.within.max() ** 0.5) < LARGEST_VALUE:
+            raise InputError(f"values beyond {LARGEST_VALUE:g} cannot be squared: rescale them")
         self.n_replicates = max(1, int(self.counts.max(initial=1)))
         self.complete = (self.counts == self.n_replicates).all(axis=1)
 
-    def deviations(self, items: Ints | slice, offset: Floats, centred: bool) -> Floats:
+    def deviations(self, items: Ints, offset: Floats, centred: bool) -> Floats:
         """ȳ less `offset`, and less the item's own level if `centred`; 0 where n_j = 0."""
         seen = self.counts[items] > 0
         curves = (self.means[items] - offset) * seen
@@ -61,12 +67,23 @@ class Moments:
     def has_no_levels(self) -> bool:
         """Whether each item was centred on its own mean, as far as rounding lets one see."""
         levels = np.einsum("ij,ij->i", self.counts, self.means) / self.counts.sum(axis=1)
-        return len(levels) > 1 and bool(np.abs(levels).max() < 1e-3 * self.means[:1000].std())
+        return len(levels) > 1 and bool(
+            np.abs(levels).max() < 1e-3 * self.means[:1000].std(axis=1).mean()
+        )
 
-    def average_curve(self, centred: bool) -> Floats:
-        """The mean over items at each time; the overall mean where nothing was seen."""
-        n_seen = np.count_nonzero(self.counts, axis=0)
-        totals = self.deviations(slice(None), np.zeros(1), centred).sum(axis=0)
+    def typical_items(self, centred: bool) -> Ints:
+        """A random sample, less any item so far out that it would set every scale by itself."""
+        n_items = len(self.counts)
+        items = np.random.default_rng(0).choice(n_items, min(n_items, SAMPLE_SIZE), replace=False)
+        curves = bridge_gaps(self.deviations(items, np.zeros(1), centred), self.counts[items])
+        reach = np.abs(curves - np.median(curves[:200], axis=0)).max(axis=1)
+        reach += np.sqrt(self.within[items] / np.maximum(self.counts[items].sum(axis=1), 1))
+        return items[reach <= WILD * (np.median(reach) or np.inf)]
+
+    def average_curve(self, items: Ints, centred: bool) -> Floats:
+        """Their mean at each time; their overall mean where nothing was seen."""
+        n_seen = np.count_nonzero(self.counts[items], axis=0)
+        totals = self.deviations(items, np.zeros(1), centred).sum(axis=0)
         overall = totals.sum() / max(n_seen.sum(), 1)
         return np.where(n_seen > 0, totals / np.maximum(n_seen, 1), overall)
 

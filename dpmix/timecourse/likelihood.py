@@ -18,7 +18,8 @@ class Items:
 
     def __init__(self, values: Floats, centred: bool = False, backend: str = "compiled") -> None:
         self.moments = moments = Moments(values)
-        self.offset = moments.average_curve(centred)  # or the expanded squares would cancel
+        # Without an offset, the expanded squares would cancel.
+        self.offset = moments.average_curve(moments.typical_items(centred), centred)
         order = complete_first(moments, np.arange(len(values)))
         basis = np.eye(values.shape[1])
         self.features = make_features(moments, order, self.offset, 1.0, basis, centred)

@@ -14,7 +14,7 @@ from dpmix.kernel_types import ALPHA_UPDATES, ITEM, RESIDUAL, TIME
 from dpmix.timecourse.curve_priors import NAMED, CurvePrior, Independent
 from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.features import Moments
-from dpmix.timecourse.scales import LEAST_SHARE, Scales, measure_scales
+from dpmix.timecourse.scales import LEAST_SHARE, MOST_SPREADS, Scales, measure_scales
 
 SD_NAMES = ("item_sd", "time_sd", "residual_sd")
 DEFAULT_SPREADS = (1.5, 1.25, 1.0)  # of log σ: the data say least about the first
@@ -97,14 +97,15 @@ class PriorChoices:
         n_times = moments.counts.shape[1]
         if np.size(0 if self.mean is None else self.mean) not in (1, n_times):
             raise InputError(f"the prior's mean must be one number or {n_times}")
-        mean = moments.average_curve(data.centred) if self.mean is None else np.asarray(self.mean)
+        items = moments.typical_items(data.centred)
+        mean = moments.average_curve(items, data.centred) if self.mean is None else self.mean
         mean = np.array(np.broadcast_to(mean, n_times), dtype=float)
         times = np.arange(n_times, dtype=float) if data.times is None else data.times
         groups = np.unique(np.asarray(data.groups), return_inverse=True)[1]
         order = np.lexsort((times, groups))
         neighbours = np.array([order[:-1], order[1:]])[:, np.diff(groups[order]) == 0]
         gaps = times[neighbours[1]] - times[neighbours[0]]
-        scales = measure_scales(moments, mean, data.centred, neighbours, gaps)
+        scales = measure_scales(moments, items, mean, data.centred, neighbours, gaps)
 
         curves = self._curve_prior(ordered=data.times is not None).completed(scales.curves)
         covariance = np.zeros((n_times, n_times))
@@ -142,7 +143,7 @@ class PriorChoices:
         # Identical replicates would drive λε to 0, and the likelihood to infinity.
         floor = max(LEAST_SHARE * scales.spread, (which == RESIDUAL) * 1e-3 * scales.sds[which])
         low, high = family.support()
-        bounded = BoundedSd(family, max(low, floor), min(high, scales.spread / LEAST_SHARE))
+        bounded = BoundedSd(family, max(low, floor), min(high, scales.spread * MOST_SPREADS))
         if not bounded.mass() > 0.01:
             raise InputError(
                 f"{SD_NAMES[which]}={family} is out of scale with data whose spread is "

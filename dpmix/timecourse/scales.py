@@ -9,10 +9,10 @@ from dpmix.errors import InputError
 from dpmix.timecourse.curve_priors import CurveScales
 from dpmix.timecourse.features import Moments, bridge_gaps
 
-MOST_ITEMS = 4000  # enough to see the scales
 MOST_NEIGHBOURS = 400
 LEAST_SHARE = 1e-5  # of the spread: smaller noise is lost in the rounding of squared sums
-SAFE_MAGNITUDES = (1e-100, 1e100)
+MOST_SPREADS = 1e9  # one value further out would swamp the sums that it joins
+SMALLEST_SIZE = 1e-100
 
 
 @dataclass(frozen=True)
@@ -25,21 +25,27 @@ class Scales:
 
 
 def measure_scales(
-    moments: Moments, mean: Floats, centred: bool, neighbours: Ints, gaps: Floats
+    moments: Moments, items: Ints, mean: Floats, centred: bool, neighbours: Ints, gaps: Floats
 ) -> Scales:
-    """`neighbours` is (2, pairs): the points that follow each other in time, `gaps` apart."""
+    """Of the typical `items`. `neighbours` is (2, pairs): points next in time, `gaps` apart."""
     n_items, n_times = moments.counts.shape
-    items = np.random.default_rng(0).permutation(n_items)[:MOST_ITEMS]
     counts, within = moments.counts[items], moments.within[items]
     curves, seen = moments.deviations(items, mean, centred), counts > 0
     size = max(np.abs(curves).max(), np.abs(mean).max())
-    if size > 0 and not SAFE_MAGNITUDES[0] < size < SAFE_MAGNITUDES[1]:
+    if 0 < size < SMALLEST_SIZE:
         raise InputError(f"values of about {size:.1g} cannot be squared safely: rescale them")
     dof = counts.sum(axis=1) - seen.sum(axis=1)
     between = float((curves**2).sum() / seen.sum())
     spread = np.sqrt(between + within.sum() / counts.sum())
     if not spread > 1e-13 * size:  # all items are the same, but for rounding
         spread = size or 1.0
+    if (farthest := np.abs(moments.means).max()) > np.abs(
+        mean
+    ).max() + MOST_SPREADS * spread and not centred:
+        raise InputError(
+            f"a value of about {farthest:.1g} is far beyond the others, whose spread is "
+            f"{spread:.2g}: if it is a code for missing, use NaN"
+        )
 
     least = (100 * LEAST_SHARE * spread) ** 2
     scatter = max(_scatter(bridge_gaps(curves, counts)[:MOST_NEIGHBOURS]) or between, least)

@@ -14,6 +14,8 @@ from dpmix.em.loop import Fit, Rules, begin, iterate, step
 
 CANDIDATES = 8  # for each seed
 SEED_POOL = 40  # items a seed to draw them from
+OVERFIT = 0.5  # parameters an item
+BATCHES = 6
 PAIR_CELLS = 200_000  # of merged sums, in memory at once
 
 
@@ -51,7 +53,7 @@ def descend(
     fit = None
     for n_components in rungs:
         if fit is None:
-            fit = iterate(family, scattered_fit(family, n_components, rng, rules), rules)
+            fit = _settle(family, scattered_fit(family, n_components, rng, rules), rng, rules)
         else:
             fit = _merge(family, fit, len(fit) - n_components, rules)
         fit = iterate(family, fit, rules)
@@ -66,6 +68,24 @@ def ladder(top: int, bottom: int, dense: range = range(0)) -> list[int]:
         n_components = (n_components - 1) // stride * stride
         rungs.add(max(n_components, bottom))
     return sorted(rungs, reverse=True)
+
+
+def _settle(family: Family, fit: Fit, rng: np.random.Generator, rules: Rules) -> Fit:
+    """The first iterations, in which items find their components.
+
+    Where components have more parameters than items, each item fits its first component best,
+    having shaped it, and never leaves. Then each batch is scored by what the others make of them.
+    """
+    if family.n_parameters * len(fit) < OVERFIT * family.n_items or family.n_items < 2 * BATCHES:
+        return iterate(family, fit, rules)
+    shuffled = np.array_split(rng.permutation(family.n_items), BATCHES)
+    batches, components = [family.take(np.sort(items)) for items in shuffled], fit.components
+    sums = np.array([batch.expect(components, fit.log_weights, False)[1] for batch in batches])
+    for turn in range(rules.max_iter * BATCHES):
+        sums[turn % BATCHES] = 0
+        fit = step(batches[turn % BATCHES], sums.sum(axis=0), fit.components, rules)
+        sums[turn % BATCHES] = fit.sums
+    return step(family, sums.sum(axis=0), fit.components, rules)
 
 
 def _merge(family: Family, fit: Fit, n_merges: int, rules: Rules) -> Fit:

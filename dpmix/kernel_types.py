@@ -26,6 +26,7 @@ COUNT = 7  # 1
 CURVE = 8  # ȳ in the basis, from here on
 
 ITEM, TIME, RESIDUAL = range(3)  # φ, τ and ε
+DOUBT, LOG_PRIOR, MEAN = 3, 4, 5  # in EM, these columns follow a component's three variances
 SAMPLERS = ("gibbs", "fu", "neal")
 ALPHA_UPDATES = ("gibbs", "metropolis", "fixed")
 MOVES = ("item_sd", "time_sd", "residual_sd", "alpha", "reassignment", "birth", "split", "merge")

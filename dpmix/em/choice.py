@@ -1,6 +1,6 @@
 """Chooses the number of components, from descents that pass every number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ MOST_ITEMS = 20_000
 FIRST_TOP = 16
 HEADROOM = 2  # a descent finds K components reliably from this many times K
 FOLDS = 10
-TOLL = 0.1  # of held-out log likelihood, for each parameter
+PARAMETER_TOLL, ITEM_TOLL = 0.1, 0.01  # of held-out log likelihood; a component pays the lesser
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +49,12 @@ class Choice:
         names = "n_components", "log_likelihood", "bic", "held_out", "held_out_error", "evidence"
         found = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
         return found | {"chosen": self.n_components == self.chosen}
+
+    def shifted(self, shift: float) -> "Choice":
+        """With `shift` added to every log probability, as a change of units does."""
+        moved = {"log_likelihood": self.log_likelihood + shift, "bic": self.bic - 2 * shift}
+        moved[self.criterion] = getattr(self, self.criterion) + shift
+        return replace(self, **moved)
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
@@ -144,12 +150,13 @@ def _by_evidence(table: list[list[Rung]]) -> tuple[int, dict[str, Floats]]:
 def _by_held_out(table: list[list[Rung]], n_parameters: int) -> tuple[int, dict[str, Floats]]:
     """The fewest components that no larger number beats clearly.
 
-    A clear gain exceeds both its standard error and a toll on each added parameter. On real data,
+    A clear gain exceeds both its standard error and a toll on each added component. On real data,
     small components that merely smooth the large ones go on gaining a little for ever.
     """
     by_item = np.array([np.concatenate([rung.held_out for rung in row]) for row in table])
     totals = by_item.sum(axis=1)
-    tolls = TOLL * (n_parameters + 1) * np.array([len(row[0].fit) for row in table])
+    toll = min(PARAMETER_TOLL * (n_parameters + 1), ITEM_TOLL * by_item.shape[1])
+    tolls = toll * np.array([len(row[0].fit) for row in table])
     for place in range(len(table)):
         errors = (by_item - by_item[place]).std(axis=1) * np.sqrt(by_item.shape[1])
         needed = np.maximum(errors, tolls - tolls[place])

@@ -44,6 +44,8 @@ class Solution:
     """(K, N): each component's share of each item."""
     best: Ints
     """(N,): each item's likeliest component."""
+    loglik: float
+    """Of the components as points, where the fit's own may be a bound."""
     idle: Ints
     """The components that are no item's best, or that repeat an earlier one."""
 
@@ -98,13 +100,13 @@ def _restart(
 
 def solve(family: Family, fit: Fit, rules: Rules) -> Solution:
     densities = family.log_densities(fit.components)
-    shares, _ = assign(densities, fit.log_weights, rules.hard)
+    shares, logliks = assign(densities, fit.log_weights, rules.hard)
     best = shares.argmax(axis=0)
     is_best = np.bincount(best, minlength=len(fit)) > 0
     some = densities[:, :: max(1, family.n_items // 200)]
     for k in np.flatnonzero(is_best):
         is_best[k] = not (np.abs(some[:k][is_best[:k]] - some[k]).max(axis=1) < TWIN_DISTANCE).any()
-    return Solution(fit, shares, best, np.flatnonzero(~is_best))
+    return Solution(fit, shares, best, float(logliks.sum()), np.flatnonzero(~is_best))
 
 
 def _repaired(family: Family, solution: Solution, rules: Rules) -> Solution:

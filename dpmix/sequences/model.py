@@ -142,7 +142,7 @@ class SequenceMixture:
         fit = step(family, sums, components, rules)
         shares = (np.arange(len(names))[:, None] == numbers).astype(float)
         record = replace(Record.of(fit, None, 0, None, backend), converged=True)
-        solution = Solution(replace(fit, sums=sums), shares, numbers, np.arange(0))
+        solution = Solution(replace(fit, sums=sums), shares, numbers, fit.loglik, np.arange(0))
         return self._result(given, encoded, family, solution, record, names.astype(str))
 
     def _prepare(

@@ -9,11 +9,14 @@ from numpy.typing import ArrayLike
 
 from dpmix import storage
 from dpmix.backends import PACKAGES
+from dpmix.em.loop import Rules
+from dpmix.em.restarts import Search
 from dpmix.errors import InputError, check_choice, check_count
 from dpmix.kernel_types import SAMPLERS
 from dpmix.parallel import Threads, resolve_seed, serial_blas, thread_count
 from dpmix.timecourse.chains import Runner
 from dpmix.timecourse.data import TimeCourses, as_time_courses
+from dpmix.timecourse.em import BRIEF, estimate
 from dpmix.timecourse.features import Moments
 from dpmix.timecourse.posterior import standardise
 from dpmix.timecourse.priors import Prior, PriorChoices
@@ -106,6 +109,33 @@ class TimeCourseMixture(PriorChoices):
             (chain_seed,) = np.random.SeedSequence(resolve_seed(seed)).spawn(1)
             state = runner.begin(starting_labels(start, courses.used), chain_seed)
             return runner.stepper(state, courses)
+
+    def fit_em(
+        self,
+        data: TimeCourses | ArrayLike,
+        times: ArrayLike | None = None,
+        *,
+        n_components: int | None = None,
+        max_components: int = 100,
+        seed: int | None = None,
+        restarts: int = 3,
+        max_iter: int = 500,
+        tol: float = 1e-6,
+        backend: str = "compiled",
+        threads: Threads = None,
+    ) -> TimeCourseResult:
+        """A quick point estimate under the same likelihood: a result without draws.
+
+        `n_components` None chooses the number, up to `max_components`. EM stops when the objective
+        gains less than `tol` an item. The result can be the `start` of `fit`.
+        """
+        if n_components is not None:
+            check_count("n_components", n_components)
+        most = check_count("max_components", max_components)
+        rules, search = Rules(max_iter, tol), Search(restarts, resolve_seed(seed), threads, BRIEF)
+        with serial_blas():
+            prepared = self.prepare(data, times)
+            return TimeCourseResult(estimate(prepared, n_components, most, rules, search, backend))
 
     def prepare(
         self, data: TimeCourses | ArrayLike, times: ArrayLike | None = None

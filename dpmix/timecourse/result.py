@@ -26,7 +26,7 @@ from dpmix.timecourse.summaries.allocation import allocation_matrix
 from dpmix.timecourse.summaries.answer import Answer, find_answer, summed
 from dpmix.timecourse.summaries.convergence import Diagnostics, diagnose
 from dpmix.timecourse.summaries.denoising import denoised_curves
-from dpmix.timecourse.summaries.matching import Links
+from dpmix.timecourse.summaries.matching import Links, match
 from dpmix.timecourse.summaries.membership import memberships
 from dpmix.timecourse.summaries.model_check import ModelCheck
 from dpmix.timecourse.summaries.novelty import prior_log_density
@@ -141,9 +141,8 @@ class TimeCourseResult(Clustering):
     def profiles(self, level: float = 0.95) -> Profiles:
         """Each cluster's size, mean curve and standard deviations, with credible intervals."""
         labels, is_sample = self.labels[self._used], isinstance(self.fit, Run)
-        return summarise_profiles(
-            self._draws, self._links, labels, self.data.centred, level, is_sample
-        )
+        links = self._ties.grouped(self.component_clusters)
+        return summarise_profiles(self._draws, links, labels, self.data.centred, level, is_sample)
 
     def component_profiles(self, level: float = 0.95) -> Profiles:
         return self.at(self.n_components).profiles(level)
@@ -271,7 +270,9 @@ class TimeCourseResult(Clustering):
         if not new.used.any():
             return np.full((len(new.ids), self.n_clusters), np.nan), np.empty(0), None
         items = self._prepared(new)
-        probabilities, densities = memberships(items, self._draws, self._links, self._backend)
+        probabilities, densities = memberships(
+            items, self._draws, self._links, self.n_clusters, self._backend
+        )
         return for_all_rows(probabilities, new.used), densities, items
 
     def _prepared(self, courses: TimeCourses) -> Items:
@@ -293,6 +294,12 @@ class TimeCourseResult(Clustering):
     @property
     def _links(self) -> Links:
         return self._answer.links.grouped(self.component_clusters)
+
+    @cached_property
+    def _ties(self) -> Links:
+        """By shared items alone and for all draws, as the profiles need them."""
+        everything = np.arange(len(self._draws))
+        return match(self._draws, everything, self._answer.components, self._backend)
 
     @cached_property
     def _items(self) -> Items:

@@ -75,12 +75,12 @@ def diagnose(run: Run, links: Links, labels: Ints) -> Diagnostics:
 def _agreement(draws: Draws, links: Links, labels: Ints) -> Floats:
     sizes, items = np.bincount(labels), np.arange(len(labels))
     by_share = np.lexsort((-links.shares, links.rows))
-    cluster_of_row = links.targets[
-        by_share[np.searchsorted(links.rows, np.arange(len(draws.sizes)))]
-    ]
-    agreement = []
-    for chain in np.unique(draws.chain):
-        own = np.flatnonzero(draws.chain == chain)
+    rows, firsts = np.unique(links.rows, return_index=True)
+    cluster_of_row = np.zeros(len(draws.sizes), dtype=int)
+    cluster_of_row[rows] = links.targets[by_share[firsts]]
+    agreement, chains = [], draws.chain[links.chosen]
+    for chain in np.unique(chains):
+        own = links.chosen[chains == chain]
         votes = np.zeros((len(labels), len(sizes)), dtype=np.uint8)
         for draw in own[evenly_spaced(len(own), VOTING_DRAWS)]:
             votes[items, cluster_of_row[draws.rows(draw)][draws.labels[draw]]] += 1

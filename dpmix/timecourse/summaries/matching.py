@@ -1,6 +1,7 @@
-"""Ties the components of every draw to those of one point estimate."""
+"""Ties the components of the draws to those of one point estimate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,46 +9,62 @@ from dpmix.arrays import Floats, Ints
 from dpmix.partitions import overlaps
 from dpmix.timecourse.draws import Draws
 
-OVERLAPS_AT_ONCE = 2_000_000
+OVERLAPS_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
 class Links:
     """Row `rows[i]` of the stacked draws hands `shares[i]` of itself to component `targets[i]`.
 
-    They are sorted by row. A row's shares add up to 1, and every draw reaches every target.
+    They cover the `chosen` draws, and are sorted by row. A row's shares add up to 1.
     """
 
+    chosen: Ints
     rows: Ints
     targets: Ints
     shares: Floats
 
-    @property
-    def n_targets(self) -> int:
-        return int(self.targets.max()) + 1
-
     def grouped(self, groups: Ints) -> "Links":
         """The links to groups of components."""
-        return Links(self.rows, groups[self.targets], self.shares)
+        return replace(self, targets=groups[self.targets])
 
 
-def match(draws: Draws, components: Ints, backend: str) -> Links:
+class Fences(NamedTuple):
+    """A number for each row and each component. Only equals may be linked."""
+
+    rows: Ints
+    components: Ints
+
+
+def spans(offsets: Ints, chosen: Ints) -> tuple[Ints, Ints]:
+    """The rows of the chosen draws, and the offsets of those draws among them."""
+    lengths = offsets[chosen + 1] - offsets[chosen]
+    starts = np.append(0, np.cumsum(lengths))
+    return np.arange(starts[-1]) + np.repeat(offsets[chosen] - starts[:-1], lengths), starts
+
+
+def match(
+    draws: Draws, chosen: Ints, components: Ints, backend: str, fences: Fences | None = None
+) -> Links:
     """A drawn component and an estimated one are linked if either is the other's largest overlap.
 
     So the pieces of a split all count for the whole, and a merger is shared by its parts, but the
-    few items that stray between two components do not blur them into each other.
+    few items that stray between two components do not blur them into each other. Without
+    `fences`, every draw reaches every component.
     """
     step = max(1, OVERLAPS_AT_ONCE // (int(components.max() + 1) * np.diff(draws.offsets).max()))
     parts = []
-    for first in range(0, len(draws), step):
-        counts = overlaps(draws.labels[first : first + step], components, backend)
-        starts = draws.offsets[first : first + step + 1] - draws.offsets[first]
+    for first in range(0, len(chosen), step):
+        batch = chosen[first : first + step]
+        counts = overlaps(draws.labels[batch], components, backend)
+        stacked, starts = spans(draws.offsets, batch)
         largest = np.maximum.reduceat(counts, starts[:-1])
         is_linked = counts == np.repeat(largest, np.diff(starts), axis=0)
+        if fences is not None:
+            is_fenced = fences.rows[stacked, None] != fences.components
+            counts[is_fenced], is_linked[is_fenced] = -1, False
         is_linked[np.arange(len(counts)), counts.argmax(axis=1)] = True
         rows, targets = np.nonzero(is_linked)
-        shared = counts[rows, targets]
-        parts.append(
-            (rows + draws.offsets[first], targets, shared / np.bincount(rows, shared)[rows])
-        )
-    return Links(*map(np.concatenate, zip(*parts, strict=True)))
+        shared = np.maximum(counts[rows, targets], 1)
+        parts.append((stacked[rows], targets, shared / np.bincount(rows, shared)[rows]))
+    return Links(chosen, *map(np.concatenate, zip(*parts, strict=True)))

@@ -8,7 +8,7 @@ from dpmix.parallel import serial_blas
 from dpmix.partitions import evenly_spaced
 from dpmix.timecourse.draws import Draws
 from dpmix.timecourse.likelihood import Items
-from dpmix.timecourse.summaries.matching import Links
+from dpmix.timecourse.summaries.matching import Links, spans
 
 DENSITIES_AT_ONCE = 250_000
 ITEMS_AT_ONCE = 896
@@ -23,19 +23,14 @@ def affordable_draws(draws: Draws, budget: float = AFFORDABLE_DENSITIES) -> Ints
     return evenly_spaced(len(draws), int(np.clip(budget / per_draw, FEWEST_DRAWS, MOST_DRAWS)))
 
 
-def spans(offsets: Ints, chosen: Ints) -> tuple[Ints, Ints]:
-    """The rows of the chosen draws, and the offsets of those draws among them."""
-    lengths = offsets[chosen + 1] - offsets[chosen]
-    starts = np.append(0, np.cumsum(lengths))
-    return np.arange(starts[-1]) + np.repeat(offsets[chosen] - starts[:-1], lengths), starts
-
-
-def memberships(items: Items, draws: Draws, links: Links, backend: str) -> tuple[Floats, Floats]:
+def memberships(
+    items: Items, draws: Draws, links: Links, n_targets: int, backend: str
+) -> tuple[Floats, Floats]:
     """(n, targets) probabilities, and each item's log density under the known components.
 
     The density is the mean over draws of Σ n_k N(y | Θ_k, λ_k) / (n + α).
     """
-    chosen, step = affordable_draws(draws), min(len(items), ITEMS_AT_ONCE)
+    chosen, step = links.chosen, min(len(items), ITEMS_AT_ONCE)
     n_batches = -(-int(np.diff(draws.offsets)[chosen].sum()) * step // DENSITIES_AT_ONCE)
     link_offsets = np.searchsorted(links.rows, draws.offsets)
     batches = []
@@ -48,7 +43,7 @@ def memberships(items: Items, draws: Draws, links: Links, backend: str) -> tuple
         batches.append((draws.means[rows], draws.sds[rows], mixtures))
 
     add_memberships = kernel(backend, "pooling").add_memberships
-    probabilities, log_densities = np.empty((len(items), links.n_targets)), np.empty(len(items))
+    probabilities, log_densities = np.empty((len(items), n_targets)), np.empty(len(items))
     with serial_blas():
         for start in range(0, len(items), step):
             stop = min(start + step, len(items))

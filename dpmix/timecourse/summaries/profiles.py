@@ -37,21 +37,29 @@ def drawn_curves(draws: Draws, centred: bool) -> Floats:
     return draws.means - draws.means.mean(axis=1, keepdims=True) if centred else draws.means
 
 
+def mean_curves(draws: Draws, links: Links, centred: bool) -> Floats:
+    """The targets' curves alone, which is much quicker than their profiles."""
+    weights = links.shares * draws.sizes[links.rows]
+    columns = drawn_curves(draws, centred).T
+    sums = [np.bincount(links.targets, weights * column[links.rows]) for column in columns]
+    return np.transpose(sums / np.bincount(links.targets, weights))
+
+
 def summarise_profiles(
     draws: Draws, links: Links, labels: Ints, centred: bool, level: float, is_sample: bool
 ) -> Profiles:
     if not 0 < level < 1:
         raise InputError(f"level must lie between 0 and 1, not {level!r}")
     curves, n_times = drawn_curves(draws, centred), draws.means.shape[1]
-    draw_of_row = np.repeat(np.arange(len(draws)), np.diff(draws.offsets))
+    draw_of_link = np.searchsorted(draws.offsets[links.chosen], links.rows, side="right") - 1
     shape_column = TIME if draws.sds[:, TIME].any() else RESIDUAL
     order, tails = np.argsort(links.targets, kind="stable"), [(1 - level) / 2, (1 + level) / 2]
     summaries = []
     for own in np.split(order, np.cumsum(np.bincount(links.targets))[:-1]):
         rows = links.rows[own]
-        draw, weights = draw_of_row[rows], links.shares[own] * draws.sizes[rows]
+        draw, weights = draw_of_link[own], links.shares[own] * draws.sizes[rows]
         weights = (weights / np.bincount(draw, weights)[draw])[:, None]
-        starts = np.searchsorted(draw, np.arange(len(draws)))
+        starts = np.searchsorted(draw, np.arange(len(links.chosen)))
         means = np.add.reduceat(weights * curves[rows], starts)
         offsets, variances = curves[rows] - means[draw], draws.sds[rows] ** 2
         between = offsets.var(axis=1) * n_times / max(n_times - 1, 1)

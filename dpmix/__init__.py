@@ -4,6 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from dpmix import _kernels  # noqa: F401  (says what to do if the core is not built)
 from dpmix.errors import InputError
 
 if TYPE_CHECKING:

@@ -110,7 +110,7 @@ def interrupt_at(monkeypatch, sweep):
             raise KeyboardInterrupt
         return advance(self, end, thin, state)
 
-    monkeypatch.setattr(sampling, "STRETCH_SECONDS", 0.001)
+    monkeypatch.setattr(sampling, "STRETCH_SECONDS", 0.004)
     monkeypatch.setattr(Runner, "advance", interrupted)
 
 
@@ -245,7 +245,7 @@ def test_an_unbuilt_checkout_says_what_to_do(tmp_path):
     source = Path(dpmix.__file__).parent
     shutil.copytree(source, tmp_path / "dpmix", ignore=shutil.ignore_patterns("*.so", "*.pyd"))
     libraries = str(Path(np.__file__).parents[1])  # without site, no editable install answers
-    script = f"import sys; sys.path.append({libraries!r}); import dpmix; dpmix.TimeCourseMixture"
+    script = f"import sys; sys.path.append({libraries!r}); import dpmix"
     done = subprocess.run(
         [sys.executable, "-S", "-c", script],
         cwd=tmp_path,

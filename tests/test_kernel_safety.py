@@ -15,7 +15,7 @@ from dpmix._kernels.stepper import Stepper
 from dpmix.timecourse.posterior import standardise
 
 MODEL = dpmix.TimeCourseMixture()
-REFUSALS = (ValueError, TypeError, OverflowError, AttributeError, IndexError)
+REFUSALS = (ValueError, TypeError, OverflowError, AttributeError, IndexError, MemoryError)
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 

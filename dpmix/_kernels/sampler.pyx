@@ -158,7 +158,7 @@ cdef class Sampler:
         cdef Noise *noise
         self.label_array = np.array(state.labels, dtype=np.int32).reshape(m.n_items)
         cdef int32_t[::1] labels = self.label_array
-        rows = np.asarray(self.scorer.features[1])
+        rows = np.asarray(self.scorer.views[1])
         if not (
             0 <= self.label_array.min() <= self.label_array.max() < m.n_items
             and (sizes := np.bincount(self.label_array)).all()

@@ -3,7 +3,7 @@ from dpmix._kernels.mixture cimport Mixture
 
 cdef class Scorer:
     cdef Mixture mixture
-    cdef object features, level, slots, gap_panels
+    cdef object features, views, level, slots, gap_panels
     cdef int reserve(self, Py_ssize_t capacity) except -1
 
 

@@ -138,7 +138,7 @@ cdef class Scorer:
             and 0 <= np.min(counts, initial=0) <= np.max(counts, initial=0) <= m.n_replicates
         ):
             raise ValueError("the arrays of these features do not fit each other")
-        self.features = basis, rows, blocks, means, tallies, counts
+        self.features, self.views = features, (basis, rows, blocks, means, tallies, counts)
         self.level = workspace(m.width, np.sum(basis, axis=0) / np.sqrt(m.n_times))
         m.basis, m.rows, m.level = &basis[0, 0], &rows[0, 0], address(self.level)
         if m.n_complete:
@@ -149,6 +149,9 @@ cdef class Scorer:
             m.gaps.n_fields = GAP_PAIRS + 2 * (m.n_replicates + 1) + m.n_times
         m.gaps.first, m.gaps.n_times, m.gaps.stride = m.n_complete, m.n_times, m.width
         m.gaps.n_replicates, m.gaps.has_level = m.n_replicates, m.has_level
+
+    def __reduce__(self):
+        return Scorer, (self.features,)
 
     cdef int reserve(self, Py_ssize_t capacity) except -1:
         cdef Mixture *m = &self.mixture

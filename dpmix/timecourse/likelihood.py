@@ -23,8 +23,8 @@ class Items:
         order = complete_first(moments, np.arange(len(values)))
         basis = np.eye(values.shape[1])
         self.features = make_features(moments, order, self.offset, 1.0, basis, centred)
-        self._scoring = kernel(backend, "scoring")
-        self._scorer = self._scoring.Scorer(self.features)
+        self._backend = backend
+        self._scorer = kernel(backend, "scoring").Scorer(self.features)
         self._complete_before = np.concatenate([[0], np.cumsum(moments.complete)])
 
     def __len__(self) -> int:
@@ -48,7 +48,8 @@ class Items:
         curves -= self.offset
 
         def score(first: int, last: int) -> Floats:
-            return self._scoring.log_density(self._scorer, curves, variances, first, last)
+            scoring = kernel(self._backend, "scoring")
+            return scoring.log_density(self._scorer, curves, variances, first, last)
 
         start, stop, _ = slice(start, stop).indices(len(self))
         stop = max(start, stop)

@@ -12,10 +12,10 @@ NUMPY = Path(numpy.get_include())
 CHECKED = os.environ.get("DPMIX_CHECKED") == "1"  # bounds checks, ASan and UBSan
 
 if sys.platform == "win32":
-    COMPILE, LINK = ["/O2"], []
+    COMPILE, LINK = ["/O2", "/std:c11", "/utf-8"], []
 elif CHECKED:
     LINK = ["-fsanitize=address,undefined", "-fno-sanitize-recover=undefined"]
-    COMPILE = ["-O1", "-g", "-ffp-contract=off", *LINK]
+    COMPILE = ["-O1", "-g1", "-ffp-contract=off", *LINK]
 else:
     # Neither -ffast-math nor -march=native: results stay exact and the wheel portable.
     COMPILE, LINK = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno"], []

@@ -25,7 +25,9 @@ def joblib_backend(request):
     if request.param == "loky":
         yield "loky"
         return
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    )
     with cluster, Client(cluster) as client:
         yield "dask"
         assert client.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > 0

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import sys
 import tracemalloc
 from dataclasses import fields, replace
 
@@ -92,6 +93,7 @@ def test_a_thousand_fits_leak_nothing():
         for seed in range(n_fits):
             MODEL.fit(values, seed=seed, sweeps=4, chains=1, start="one")
         gc.collect()
+        sys._clear_type_cache()  # it holds a few thousand attribute names
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()

@@ -21,7 +21,9 @@ def families():
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=240)
     letters = rng.integers(4, size=(3, 20))[labels]
-    letters = np.where(rng.random(letters.shape) < 0.2, rng.integers(4, size=letters.shape), letters)
+    letters = np.where(
+        rng.random(letters.shape) < 0.2, rng.integers(4, size=letters.shape), letters
+    )
     return ["".join(row) for row in np.array(list("ACGT"))[letters]], labels
 
 

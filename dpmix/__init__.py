@@ -8,7 +8,9 @@ from dpmix import _kernels  # noqa: F401  (says what to do if the core is not bu
 from dpmix.errors import InputError
 
 if TYPE_CHECKING:
+    from dpmix import plot as plot
     from dpmix.labels import adjusted_rand_index as adjusted_rand_index
+    from dpmix.report import write_report as write_report
     from dpmix.sequences.model import SequenceMixture as SequenceMixture
     from dpmix.storage import load as load
     from dpmix.timecourse.data import TimeCourses as TimeCourses
@@ -27,6 +29,7 @@ _HOMES = {
     "load": "dpmix.storage",
     "resume": "dpmix.timecourse.model",
     "simulate": "dpmix.timecourse.simulation",
+    "write_report": "dpmix.report",
 }
 
 __all__ = ["InputError", "get_include"]
@@ -34,6 +37,8 @@ __all__ += _HOMES
 
 
 def __getattr__(name: str) -> Any:
+    if name == "plot":
+        return import_module("dpmix.plot")
     if name not in _HOMES:
         raise AttributeError(f"module 'dpmix' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

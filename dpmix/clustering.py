@@ -88,6 +88,12 @@ class Clustering(ABC):
     def __repr__(self) -> str:
         return f"{type(self).__name__}: " + "\n  ".join(self.describe())
 
+    def _repr_html_(self) -> str | None:
+        # Notebooks look for this hook on the result itself, so it must reach up to the report.
+        from dpmix.report.page import notebook_view
+
+        return notebook_view(self)
+
     def _more_columns(self) -> Mapping[str, Any]:
         return {}
 

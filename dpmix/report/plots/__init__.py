@@ -1,0 +1,1 @@
+"""The figures. `dpmix.plot` is their public face."""

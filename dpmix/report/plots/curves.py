@@ -1,0 +1,161 @@
+"""A panel for each cluster: its items' curves, and their mean."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
+
+from dpmix.arrays import Floats, Ints
+from dpmix.errors import check_count
+from dpmix.partitions import evenly_spaced
+from dpmix.report.items import item_curves, members_of
+from dpmix.report.palette import FAINT, INK, MUTED, colour
+from dpmix.report.plots.panels import (
+    LABEL,
+    WIDTH,
+    Grid,
+    Target,
+    chosen_clusters,
+    column_count,
+    expect,
+)
+from dpmix.report.plots.points import PointAxis, value_title
+from dpmix.report.plots.style import number_axis, number_margin, padded, styled
+from dpmix.timecourse.data import TimeCourses
+from dpmix.timecourse.result import TimeCourseResult
+from dpmix.timecourse.simulation import Simulation
+
+MOST_ITEMS = 100  # in a panel
+MOST_CORNERS = 60_000  # in a figure
+LAYERS = 6  # one line is far quicker than many, but only separate lines darken where they cross
+FEW_PANELS = 20  # each has its own time labels
+
+
+@styled
+def curves(
+    result: TimeCourseResult,
+    ax: Target = None,
+    *,
+    clusters: ArrayLike | None = None,
+    level: float = 0.95,
+    items: int | None = None,
+    even: bool = False,
+) -> list[Axes]:
+    """Each cluster's item curves (replicate means), with its mean curve and credible band.
+
+    `items` is the most curves to draw in a panel. `even` spaces the times evenly, which helps
+    where they double from one to the next. `ax` needs one axes for each of `clusters`.
+    """
+    profiles = expect(result, TimeCourseResult).profiles(level)
+    band = (
+        None
+        if profiles.lower is None
+        else np.array([profiles.lower, profiles.upper]).swapaxes(0, 1)
+    )
+    shown = chosen_clusters(clusters, result.n_clusters)
+    points = PointAxis(result.data, even)
+    return _draw(ax, result.data, points, result.labels, shown, profiles.means, band, items)
+
+
+@styled
+def simulation(truth: Simulation, ax: Target = None, *, items: int | None = None) -> list[Axes]:
+    """What `dpmix.simulate` drew, by true cluster, with the true mean curves."""
+    data, shown = expect(truth, Simulation).data, chosen_clusters(None, len(truth.means))
+    points = PointAxis(data)
+    return _draw(ax, data, points, truth.labels, shown, truth.means, None, items, "True cluster")
+
+
+def items_drawn(n_panels: int, n_points: int) -> int:
+    return int(np.clip(MOST_CORNERS // (n_panels * n_points), 10, MOST_ITEMS))
+
+
+def _draw(
+    target: Target,
+    data: TimeCourses,
+    points: PointAxis,
+    labels: Ints,
+    shown: Sequence[int],
+    means: Floats,
+    band: Floats | None,
+    most_items: int | None,
+    noun: str = "Cluster",
+) -> list[Axes]:
+    if most_items is None:
+        most_items = items_drawn(len(shown), len(points.x))
+    check_count("items", most_items)
+    members = members_of(labels, len(means))
+    drawn = [
+        item_curves(data, members[k][evenly_spaced(len(members[k]), most_items)]) for k in shown
+    ]
+    # Every panel spans the usual range at least, so that a flat cluster looks flat.
+    usual = np.nanquantile(np.concatenate(drawn), [0.02, 0.98])
+    limits = [
+        padded(np.concatenate([usual, own.ravel(), (means if band is None else band)[k].ravel()]))
+        for k, own in zip(shown, drawn, strict=True)
+    ]
+    grid, ticks_on_all = _grid(len(shown), points, number_margin(*limits))
+    axes, is_ours = grid.panels(target, len(shown)), Grid.lays_out(target)
+    for number, (ax, k) in enumerate(zip(axes, shown, strict=True)):
+        is_lowest = not is_ours or number + grid.columns >= len(shown)
+        ax.set_ylim(limits[number])
+        number_axis(ax.yaxis, 5 if len(shown) <= FEW_PANELS else 4)
+        points.label(ax, ticks=ticks_on_all or is_lowest)
+        _draw_cluster(
+            ax, points, colour(k), drawn[number], means[k], None if band is None else band[k]
+        )
+        pad = 4 + 72 * points.group_room(grid.panel_width)
+        ax.set_title(f"{noun} {k}", fontweight="bold", pad=pad)
+        ax.set_title(f"n = {len(members[k]):,}", loc="right", color=MUTED, fontsize=7, pad=pad)
+        if is_lowest:
+            ax.set_xlabel(points.title)
+        if not is_ours or number % grid.columns == 0:
+            ax.set_ylabel(value_title(data))
+    return axes
+
+
+def _grid(count: int, points: PointAxis, numbers: float) -> tuple[Grid, bool]:
+    """The layout, and whether every panel has room for the labels of its points."""
+    fitting = int((WIDTH - LABEL) / (max(points.wanted_width, 1.0) + numbers + 0.06))
+    columns = column_count(count, min(fitting, 5))
+    width = WIDTH if count > 1 else float(np.clip(points.wanted_width + 1, 4.8, WIDTH))
+    each = (width - LABEL - 0.1) / columns - numbers - 0.06
+    above, below = 0.22 + points.group_room(each), points.tick_room(each)
+    ticks_on_all = count <= FEW_PANELS and below < 0.3
+    grid = Grid(
+        height=float(np.clip(0.68 * each, 0.8, 2.4 if count == 1 else 1.5)),
+        width=width,
+        columns=columns,
+        left=LABEL + numbers,
+        top=above,
+        bottom=below + LABEL,
+        across=numbers + 0.06,
+        down=above + (below if ticks_on_all else 0) + 0.06,
+    )
+    return grid, ticks_on_all
+
+
+def _draw_cluster(
+    ax: Axes, points: PointAxis, shade: str, items: Floats, mean: Floats, band: Floats | None
+) -> None:
+    low, high = ax.get_ylim()
+    if low < 0 < high:
+        ax.add_line(Line2D(points.limits, (0, 0), color=FAINT, linewidth=0.6, zorder=0.5))
+    layers = [points.strokes(items[first::LAYERS]) for first in range(min(LAYERS, len(items)))]
+    alpha = float(np.clip(2.2 / len(items) ** 0.4, 0.35, 0.9))
+    lines = LineCollection(layers, colors=shade, linewidths=0.55, alpha=alpha, zorder=1)
+    ax.add_collection(lines, autolim=False)
+    if band is not None:
+        outlines = []
+        for own in points.members:
+            x, (lower, upper) = points.x[own], band[:, own]
+            if len(own) == 1:
+                x, lower, upper = x + np.array([-0.6, 0.6]) * points.margin, *band[:, [own[0]] * 2]
+            outlines.append(np.column_stack([np.append(x, x[::-1]), np.append(lower, upper[::-1])]))
+        area = PolyCollection(outlines, facecolors=INK, alpha=0.28, linewidths=0, zorder=2)
+        ax.add_collection(area, autolim=False)
+    x, y = points.strokes(mean[None]).T
+    is_dotted = len(mean) <= 40 and min(map(len, points.members)) > 1
+    ax.add_line(Line2D(x, y, color=INK, linewidth=1.2, marker="o" * is_dotted, ms=2.2, mew=0))

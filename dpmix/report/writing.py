@@ -1,0 +1,42 @@
+"""Writes the page and the figure files."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from dpmix.errors import InputError, check_choice
+from dpmix.report.figures import Result, exhibits
+from dpmix.report.page import report_page
+from dpmix.report.rendering import FORMATS, render
+from dpmix.timecourse.simulation import Simulation
+
+PAGE, FIGURES = "report.html", "figures"
+
+
+def write_report(
+    result: Result,
+    folder: str | PathLike[str],
+    *,
+    title: str = "",
+    formats: Iterable[str] = (),
+    truth: Simulation | None = None,
+) -> Path:
+    """Write report.html, and each figure as figures/NAME.svg. Returns the path of the page.
+
+    `formats` adds "pdf" or "png" files of the figures. `truth` adds a figure of the simulation
+    that the data came from.
+    """
+    if not isinstance(result, Result):
+        raise InputError(f"a report shows the result of a fit, not a {type(result).__name__}")
+    asked = [formats] if isinstance(formats, str) else formats
+    kinds = dict.fromkeys(["svg", *(check_choice("a format", name, FORMATS) for name in asked)])
+    drawn = [(exhibit, render(exhibit.plot, kinds)) for exhibit in exhibits(result, truth)]
+    page = report_page(result, title, [(exhibit, files["svg"]) for exhibit, files in drawn])
+
+    root = Path(folder)
+    (root / FIGURES).mkdir(parents=True, exist_ok=True)
+    for exhibit, files in drawn:
+        for kind, content in files.items():
+            (root / FIGURES / f"{exhibit.name}.{kind}").write_bytes(content)
+    (root / PAGE).write_bytes(page.encode(errors="replace"))
+    return root / PAGE

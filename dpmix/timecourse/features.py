@@ -56,7 +56,7 @@ class Moments:
         self.n_replicates = max(1, int(self.counts.max(initial=1)))
         self.complete = (self.counts == self.n_replicates).all(axis=1)
 
-    def deviations(self, items: Ints, offset: Floats, centred: bool) -> Floats:
+    def deviations(self, items: Ints | slice, offset: Floats, centred: bool) -> Floats:
         """ȳ less `offset`, and less the item's own level if `centred`; 0 where n_j = 0."""
         seen = self.counts[items] > 0
         curves = (self.means[items] - offset) * seen

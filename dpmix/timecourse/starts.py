@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from dpmix.arrays import Ints
 from dpmix.backends import kernel
@@ -19,7 +18,7 @@ MOST_STARTING_COMPONENTS = 5000  # a sweep takes N x K steps
 SCORES_AT_ONCE = 500_000
 
 
-def starting_labels(start: ArrayLike | str, used: np.ndarray) -> Ints | None:
+def starting_labels(start: object, used: np.ndarray) -> Ints | None:
     """Labels of the used rows, numbered from 0 without a gap; None for "auto"."""
     n_used = int(used.sum())
     if isinstance(start, str):

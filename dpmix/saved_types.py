@@ -29,5 +29,6 @@ SAVED_TYPES = {
     "Settings": "dpmix.timecourse.run:Settings",
     "TimeCourseResult": "dpmix.timecourse.result:TimeCourseResult",
     "TimeCourses": "dpmix.timecourse.data:TimeCourses",
+    "Transform": "dpmix.timecourse.transforms:Transform",
     "Uniform": "dpmix.distributions:Uniform",
 }

@@ -151,7 +151,7 @@ class TimeCourseMixture(PriorChoices):
 
 
 def resume(
-    source: TimeCourseResult | str | PathLike[str],
+    source: TimeCourseResult | Run | str | PathLike[str],
     sweeps: int | None = None,
     *,
     threads: Threads = None,

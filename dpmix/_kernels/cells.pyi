@@ -1,0 +1,6 @@
+from dpmix.arrays import Floats, Ints
+
+def split(data: bytes, separator: int) -> tuple[Ints, Ints]: ...
+def numbers(
+    data: bytes, ends: Ints, firsts: Ints, widths: Ints, columns: Ints, point: int
+) -> Floats: ...

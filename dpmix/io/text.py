@@ -1,0 +1,56 @@
+"""From a path to its bytes, and from bytes to text."""
+
+import gzip
+import io
+import zlib
+from os import PathLike
+
+from dpmix.errors import InputError
+from dpmix.limits import MOST_FILE_BYTES, check_memory
+
+FilePath = str | PathLike[str]
+
+CHUNK_BYTES = 2**26
+COPIES = 6  # of a file, in memory at once while it is parsed
+
+
+def read_bytes(path: FilePath) -> bytes:
+    """The file's content, unpacked if it is gzip."""
+    chunks: list[bytes] = []
+    try:
+        with open(path, "rb") as file:
+            is_packed = file.peek(2)[:2] == b"\x1f\x8b"
+            stream: io.BufferedIOBase = gzip.GzipFile(fileobj=file) if is_packed else file
+            while chunk := stream.read(CHUNK_BYTES):
+                chunks.append(chunk)
+                size = sum(map(len, chunks))
+                if size > MOST_FILE_BYTES:
+                    raise InputError(
+                        f"{path} holds more than the {MOST_FILE_BYTES >> 30} GiB that dpmix reads"
+                    )
+                check_memory(COPIES * size, f"reading {path}", "use a smaller file")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{path} is a damaged or cut-off gzip file: copy it again") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
+    return b"".join(chunks)
+
+
+def decode(raw: bytes, name: FilePath) -> str:
+    """UTF-8, UTF-16 or Windows text, with every line ending in a bare newline."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(
+        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+    ).best()
+    if match is None or "\0" in (text := str(match).lstrip("\ufeff")):
+        raise InputError(
+            f"{name} is binary, or text in an unknown encoding: save it as UTF-8 text or .xlsx"
+        )
+    if not text or text.isspace():
+        raise InputError(f"{name} is empty: check that it was saved or copied in full")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_text(path: FilePath) -> str:
+    return decode(read_bytes(path), path)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.em.descent import descend, ladder, sample
+from dpmix.em.descent import descend, ladder, sample, summit
 from dpmix.em.family import Family, assign
 from dpmix.em.loop import Fit, Rules, begin, iterate
 from dpmix.em.restarts import Search
@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ITEMS = 20_000
-FIRST_TOP = 16
-HEADROOM = 2  # a descent finds K components reliably from this many times K
+FIRST_TOP = 20
+HEADROOM = 1.6  # a descent finds K components reliably from this many times K
 FOLDS = 10
+HOPELESS = 100  # a descent ends this far below its best log evidence
 PARAMETER_TOLL, ITEM_TOLL = 0.1, 0.01  # of held-out log likelihood; a component pays the lesser
 
 
@@ -82,24 +83,27 @@ def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[C
     limit, most = most, min(most, n_training)
     highest = min(n_training, most + max(most // 2, 4))
 
-    found: dict[int, list[Rung]] = {}
-    rungs = ladder(min(FIRST_TOP, highest), 1)
+    paths: list[dict[int, Rung]] = [{} for _ in tests]
+    rungs, stepped = ladder(min(FIRST_TOP, highest), 1), set[int]()
     while rungs:
-        jobs = list(zip(tests, seed.spawn(len(tests)), strict=True))
-        paths = run_jobs(partial(_walk, family, rungs, search.brief), jobs, search.threads)
-        for size, new in zip(rungs, zip(*paths, strict=True), strict=True):
-            pairs = zip(found.get(size, new), new, strict=True)
-            found[size] = [max(pair, key=lambda rung: rung.fit.objective) for pair in pairs]
-        sizes = [size for size in sorted(found) if size <= most]
-        table = [found[size] for size in sizes]
+        starts = [path[rungs[0]].fit if rungs[0] in path else None for path in paths]
+        jobs = list(zip(tests, starts, seed.spawn(len(tests)), strict=True))
+        walked = run_jobs(partial(_walk, family, rungs, most, search.brief), jobs, search.threads)
+        for path, new in zip(paths, walked, strict=True):
+            for size, rung in new.items():
+                path[size] = max(path.get(size, rung), rung, key=lambda rung: rung.fit.objective)
+        stepped.update(size for size in rungs if size + 1 in rungs)
+        tried = sorted(set().union(*paths))
+        sizes = [size for size in tried if size <= most]
+        table = [[path[size] for path in paths if size in path] for size in sizes]
         place, scores = _by_held_out(table, family.n_parameters) if folds else _by_evidence(table)
-        rungs = _next_ladder(sorted(found), sizes[place], most, highest)
+        rungs = _next_ladder(tried, stepped, sizes[place], highest)
 
-    fits = [max((rung.fit for rung in found[n]), key=lambda fit: fit.objective) for n in sizes]
+    fits = [max((rung.fit for rung in row), key=lambda fit: fit.objective) for row in table]
     if folds:
         fits = run_jobs(partial(_refit, family, search.brief), fits, search.threads)
-    logliks, tried = np.array([fit.loglik for fit in fits]), np.array(sizes)
-    bic = (tried * (family.n_parameters + 1) - 1) * np.log(family.n_items) - 2 * logliks
+    logliks, numbers = np.array([fit.loglik for fit in fits]), np.array(sizes)
+    bic = (numbers * (family.n_parameters + 1) - 1) * np.log(family.n_items) - 2 * logliks
     decided_by = "held_out" if folds else "evidence"
     choice = Choice(
         decided_by,
@@ -111,7 +115,7 @@ def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[C
         bic,
         **scores,
     )
-    return choice, [rung.fit for rung in found[choice.chosen]]
+    return choice, [rung.fit for rung in table[place]]
 
 
 def _folds(n_items: int, rng: np.random.Generator) -> list[Ints]:

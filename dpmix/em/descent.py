@@ -14,7 +14,8 @@ from dpmix.em.loop import Fit, Rules, begin, iterate, step
 
 CANDIDATES = 8  # for each seed
 SEED_POOL = 40  # items a seed to draw them from
-OVERFIT = 0.5  # parameters an item
+SUMMIT_ITEMS = 150  # a component
+OVERFIT = 4.0  # parameters an item
 BATCHES = 6
 PAIR_CELLS = 200_000  # of merged sums, in memory at once
 
@@ -46,41 +47,43 @@ def scattered_fit(family: Family, n_components: int, rng: np.random.Generator, r
     return begin(family, scatter(family, n_components, rng), equal, rules)
 
 
-def descend(
-    family: Family, rungs: Iterable[int], rng: np.random.Generator, rules: Rules
-) -> Iterator[Fit]:
-    """A fit for each of a falling series of numbers of components."""
-    fit = None
+def summit(family: Family, n_components: int, rng: np.random.Generator, rules: Rules) -> Fit:
+    """Where a descent begins: scattered components, once the items have found theirs."""
+    some = sample(family, SUMMIT_ITEMS * n_components, rng)
+    fit = scattered_fit(some, n_components, rng, rules)
+    if 2 * BATCHES <= some.n_items < family.n_parameters * n_components / OVERFIT:
+        fit = _cross_fitted(some, fit, rng, rules)
+    if some is not family:
+        fit = iterate(some, fit, rules)
+        fit = begin(family, fit.components, fit.log_weights, rules)
+    return iterate(family, fit, rules)
+
+
+def descend(family: Family, fit: Fit, rungs: Iterable[int], rules: Rules) -> Iterator[Fit]:
+    """A fit for each of a falling series of numbers of components, from `len(fit)` or below."""
     for n_components in rungs:
-        if fit is None:
-            fit = _settle(family, scattered_fit(family, n_components, rng, rules), rng, rules)
-        else:
-            fit = _merge(family, fit, len(fit) - n_components, rules)
-        fit = iterate(family, fit, rules)
+        while len(fit) > n_components:
+            fit = iterate(family, _merge(family, fit, len(fit) - n_components, rules), rules)
         yield fit
 
 
-def ladder(top: int, bottom: int, dense: range = range(0)) -> list[int]:
-    """From `top` down to `bottom`: one at a time within `dense` and among the small numbers."""
-    rungs, n_components = {top, bottom, *(n for n in dense if bottom <= n <= top)}, top
-    while n_components > bottom:
-        stride = 2 ** max(0, (n_components - 1).bit_length() - 5)  # 1 up to 32, 2 up to 64, ...
-        n_components = (n_components - 1) // stride * stride
-        rungs.add(max(n_components, bottom))
-    return sorted(rungs, reverse=True)
+def ladder(top: int, bottom: int) -> list[int]:
+    """From `top` down to `bottom`, in steps that shrink to 1 among the small numbers."""
+    rungs = [top]
+    while rungs[-1] > bottom:
+        rungs.append(max(bottom, rungs[-1] - max(1, rungs[-1] // 7)))
+    return rungs
 
 
-def _settle(family: Family, fit: Fit, rng: np.random.Generator, rules: Rules) -> Fit:
-    """The first iterations, in which items find their components.
+def _cross_fitted(family: Family, fit: Fit, rng: np.random.Generator, rules: Rules) -> Fit:
+    """Iterations in which each batch of items is scored by what the others make of the components.
 
-    Where components have more parameters than items, each item fits its first component best,
-    having shaped it, and never leaves. Then each batch is scored by what the others make of them.
+    Where components have far more parameters than items, each item fits its first component best,
+    having shaped it, and plain EM never moves it.
     """
-    if family.n_parameters * len(fit) < OVERFIT * family.n_items or family.n_items < 2 * BATCHES:
-        return iterate(family, fit, rules)
     shuffled = np.array_split(rng.permutation(family.n_items), BATCHES)
-    batches, components = [family.take(np.sort(items)) for items in shuffled], fit.components
-    sums = np.array([batch.expect(components, fit.log_weights, False)[1] for batch in batches])
+    batches = [family.take(np.sort(items)) for items in shuffled]
+    sums = np.array([batch.expect(fit.components, fit.log_weights, False)[1] for batch in batches])
     for turn in range(rules.max_iter * BATCHES):
         sums[turn % BATCHES] = 0
         fit = step(batches[turn % BATCHES], sums.sum(axis=0), fit.components, rules)
@@ -102,29 +105,27 @@ def _merge(family: Family, fit: Fit, n_merges: int, rules: Rules) -> Fit:
     sizes = fit.sizes + 1e-300
     together, naming = sizes[first] + sizes[second], sizes * np.log(sizes)
     savings = together * np.log(together) - naming[first] - naming[second]
-    guesses = {_disjoint(first, second, cost, n_merges) for cost in (losses, losses - savings)}
-    trials = (_merged(family, fit, pairs, rules) for pairs in sorted(guesses))
+    is_smaller = sizes[first] < sizes[second]
+    pairs = np.where(is_smaller, [first, second], [second, first]).T
+    guesses = {_cheapest(pairs, costs, n_merges) for costs in (losses, losses - savings)}
+    trials = (_merged(family, fit, guess, rules) for guess in sorted(guesses))
     return max(trials, key=lambda trial: trial.objective)
 
 
-def _disjoint(first: Ints, second: Ints, costs: Floats, n: int) -> tuple[tuple[int, int], ...]:
-    """The `n` cheapest pairs that share no component."""
-    pairs: list[tuple[int, int]] = []
-    taken: set[int] = set()
-    for index in np.argsort(costs, kind="stable"):
-        pair = int(first[index]), int(second[index])
-        if taken.isdisjoint(pair):
-            pairs.append(pair)
-            taken.update(pair)
-            if len(pairs) == n:
+def _cheapest(pairs: Ints, costs: Floats, n: int) -> tuple[tuple[int, int], ...]:
+    """Up to `n` (smaller, larger) pairs. None makes a chain, which could bridge two clusters."""
+    homes: dict[int, int] = {}
+    for smaller, larger in map(np.ndarray.tolist, pairs[np.argsort(costs, kind="stable")]):
+        if smaller not in homes and larger not in homes and smaller not in homes.values():
+            homes[smaller] = larger
+            if len(homes) == n:
                 break
-    return tuple(sorted(pairs))
+    return tuple(sorted(homes.items()))
 
 
 def _merged(family: Family, fit: Fit, pairs: Iterable[tuple[int, int]], rules: Rules) -> Fit:
     sums, kept = fit.sums.copy(), np.ones(len(fit), dtype=bool)
-    for pair in pairs:
-        smaller, larger = sorted(pair, key=lambda k: sums[k, 0])
+    for smaller, larger in pairs:
         sums[larger] += sums[smaller]
         kept[smaller] = False
     return step(family, sums[kept], fit.components[kept], rules)

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.em.descent import descend, ladder, sample, scattered_fit
+from dpmix.em.descent import descend, ladder, sample, scattered_fit, summit
 from dpmix.em.family import Family, assign
 from dpmix.em.loop import Fit, Rules, begin, iterate, step
 from dpmix.errors import check_count
@@ -59,7 +59,8 @@ def good_start(
         fit = scattered_fit(family, n_components, rng, rules)
     else:
         top = max(n_components, min(2 * n_components, family.n_items))
-        *_, fit = descend(family, ladder(top, n_components), rng, rules)
+        rungs = [n_components + surplus for surplus in ladder(top - n_components, 0)]
+        *_, fit = descend(family, summit(family, top, rng, rules), rungs, rules)
     return fit.components, fit.log_weights
 
 

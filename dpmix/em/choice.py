@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.em.descent import descend, ladder, sample, summit
+from dpmix.em.descent import approach, descend, ladder, sample, summit
 from dpmix.em.family import Family, assign
-from dpmix.em.loop import Fit, Rules, begin, iterate
+from dpmix.em.loop import Fit, Rules, begin, evidence, iterate
 from dpmix.em.restarts import Search
+from dpmix.em.splitting import grown
 from dpmix.parallel import run_jobs
 
 if TYPE_CHECKING:
@@ -63,118 +64,141 @@ class Choice:
         return pd.DataFrame(self.columns())
 
 
-@dataclass(frozen=True, eq=False)
-class Rung:
-    """One descent's fit at one number of components."""
-
-    fit: Fit
-    evidence: float
-    held_out: Floats
-
-
-def choose(family: Family, criterion: str, most: int, search: Search) -> tuple[Choice, list[Fit]]:
+def by_evidence(family: Family, most: int, search: Search) -> tuple[Choice, list[Fit]]:
     """The choice among 1 to `most` components, and the fits of that size that led to it."""
+    seed = np.random.SeedSequence([search.seed, 1])
+    family = sample(family, MOST_ITEMS, np.random.default_rng(seed))
+    roam = partial(_roam, family, most, search.brief)
+    paths = run_jobs(roam, seed.spawn(search.restarts), search.threads)
+    score = partial(evidence, family)
+    sizes = sorted(size for size in set().union(*paths) if size <= most)
+    fits = [max((path[size] for path in paths if size in path), key=score) for size in sizes]
+    scores = np.array([score(fit) for fit in fits])
+    chosen = sizes[scores.argmax()]
+    choice = _tabulated(family, "evidence", chosen, most, fits)
+    return replace(choice, evidence=scores), [path[chosen] for path in paths if chosen in path]
+
+
+def by_held_out(family: Family, most: int, search: Search) -> tuple[Choice, list[Fit]]:
+    """The same by cross-validation: each fold has a descent that does not see its items."""
     seed = np.random.SeedSequence([search.seed, 1])
     rng = np.random.default_rng(seed)
     family = sample(family, MOST_ITEMS, rng)
-    folds = _folds(family.n_items, rng) if criterion == "held_out" else []
-    tests = folds or [np.arange(0)] * search.restarts
-    n_training = family.n_items - max(map(len, tests))
-    limit, most = most, min(most, n_training)
-    highest = min(n_training, most + max(most // 2, 4))
-
-    paths: list[dict[int, Rung]] = [{} for _ in tests]
-    rungs, stepped = ladder(min(FIRST_TOP, highest), 1), set[int]()
+    if family.n_items < 2:
+        return by_evidence(family, most, search)
+    folds = np.array_split(rng.permutation(family.n_items), min(FOLDS, family.n_items))
+    plan = Plan(most, family.n_items - len(folds[0]))
+    paths: list[dict[int, Rung]] = [{} for _ in folds]
+    rungs = plan.first()
     while rungs:
         starts = [path[rungs[0]].fit if rungs[0] in path else None for path in paths]
-        jobs = list(zip(tests, starts, seed.spawn(len(tests)), strict=True))
-        walked = run_jobs(partial(_walk, family, rungs, most, search.brief), jobs, search.threads)
+        jobs = list(zip(map(np.sort, folds), starts, seed.spawn(len(folds)), strict=True))
+        walked = run_jobs(partial(_validate, family, rungs, search.brief), jobs, search.threads)
         for path, new in zip(paths, walked, strict=True):
-            for size, rung in new.items():
+            for size, rung in zip(rungs, new, strict=True):
                 path[size] = max(path.get(size, rung), rung, key=lambda rung: rung.fit.objective)
-        stepped.update(size for size in rungs if size + 1 in rungs)
-        tried = sorted(set().union(*paths))
-        sizes = [size for size in tried if size <= most]
-        table = [[path[size] for path in paths if size in path] for size in sizes]
-        place, scores = _by_held_out(table, family.n_parameters) if folds else _by_evidence(table)
-        rungs = _next_ladder(tried, stepped, sizes[place], highest)
+        sizes = [size for size in sorted(paths[0]) if size <= most]
+        by_item = np.array([np.concatenate([path[n].held_out for path in paths]) for n in sizes])
+        chosen, errors = _fewest_unbeaten(sizes, by_item, family.n_parameters)
+        rungs = plan.after(rungs, sorted(paths[0]), chosen)
 
-    fits = [max((rung.fit for rung in row), key=lambda fit: fit.objective) for row in table]
-    if folds:
-        fits = run_jobs(partial(_refit, family, search.brief), fits, search.threads)
-    logliks, numbers = np.array([fit.loglik for fit in fits]), np.array(sizes)
-    bic = (numbers * (family.n_parameters + 1) - 1) * np.log(family.n_items) - 2 * logliks
-    decided_by = "held_out" if folds else "evidence"
-    choice = Choice(
-        decided_by,
-        sizes[place],
-        sizes[place] == limit,
-        family.n_items,
-        tried,
-        logliks,
-        bic,
-        **scores,
-    )
-    return choice, [rung.fit for rung in table[place]]
+    starts = [paths[0][size].fit for size in sizes]
+    fits = run_jobs(partial(_refit, family, search.brief), starts, search.threads)
+    choice = _tabulated(family, "held_out", chosen, most, fits)
+    choice = replace(choice, held_out=by_item.sum(axis=1), held_out_error=errors)
+    return choice, [path[chosen].fit for path in paths]
 
 
-def _folds(n_items: int, rng: np.random.Generator) -> list[Ints]:
-    if n_items < 2:
-        return []
-    return list(map(np.sort, np.array_split(rng.permutation(n_items), min(FOLDS, n_items))))
+class Plan:
+    """Which numbers of components to try next."""
+
+    def __init__(self, most: int, n_items: int) -> None:
+        self.highest = min(n_items, most + max(most // 2, 4))
+        self.stepped: set[int] = set()  # the numbers that a single merge has led to
+
+    def first(self) -> list[int]:
+        return ladder(min(FIRST_TOP, self.highest), 1)
+
+    def after(self, rungs: list[int], tried: list[int], chosen: int) -> list[int]:
+        """A higher descent if the choice is near the top; single steps if it was leapt to."""
+        self.stepped.update(size for size in rungs if size + 1 in rungs)
+        if tried[-1] < min(self.highest, HEADROOM * chosen):
+            return ladder(min(self.highest, 3 * chosen), (chosen + 1) // 2)
+        place = tried.index(chosen)
+        above, below = tried[min(place + 1, len(tried) - 1)], tried[max(place - 1, 0)]
+        is_done = self.stepped.issuperset(range(below, above))
+        return [] if is_done else list(range(above, below - 1, -1))
 
 
-def _walk(
-    family: Family, rungs: list[int], rules: Rules, job: tuple[Ints, np.random.SeedSequence]
+def _roam(family: Family, most: int, rules: Rules, seed: np.random.SeedSequence) -> dict[int, Fit]:
+    """The best fit met at each size, by descents and then by splits, until neither gains."""
+    rng, plan = np.random.default_rng(seed), Plan(most, family.n_items)
+    fits: dict[int, Fit] = {}
+    scores: dict[int, float] = {}
+
+    def walk(start: Fit, rungs: list[int]) -> int:
+        allowed = []
+        for size, fit in zip(rungs, descend(family, start, rungs, rules), strict=True):
+            if (score := evidence(family, fit)) > scores.get(size, -np.inf):
+                fits[size], scores[size] = fit, score
+            allowed += [score] * (size <= most)
+            if allowed and max(allowed[-2:]) < max(allowed) - HOPELESS:
+                break
+        return max(sorted(size for size in scores if size <= most), key=scores.__getitem__)
+
+    rungs = plan.first()
+    while rungs:
+        best = walk(fits.get(rungs[0]) or summit(family, rungs[0], rng, rules), rungs)
+        rungs = plan.after(rungs, sorted(fits), best)
+    while best < most and (larger := grown(family, fits[best], rng, rules)):
+        before, best = scores[best], walk(larger, approach(len(larger), best))
+        if scores[best] < before + 1:
+            break
+    return fits
+
+
+@dataclass(frozen=True, eq=False)
+class Rung:
+    fit: Fit
+    held_out: Floats
+    """The log likelihood of each item of the fold."""
+
+
+def _validate(
+    family: Family,
+    rungs: list[int],
+    rules: Rules,
+    job: tuple[Ints, Fit | None, np.random.SeedSequence],
 ) -> list[Rung]:
-    """One descent, which does not see the items of its fold."""
-    fold, seed = job
-    training, test = family, None
-    if len(fold):
-        training, test = family.take(np.delete(np.arange(family.n_items), fold)), family.take(fold)
-    path = []
-    for fit in descend(training, rungs, np.random.default_rng(seed), rules):
-        held_out = np.empty(0)
-        if test is not None:
-            held_out = assign(test.log_densities(fit.components), fit.log_weights, hard=False)[1]
-        evidence = fit.objective + training.log_occam(fit.components, fit.sums)
-        path.append(Rung(fit, evidence, held_out))
-    return path
+    fold, start, seed = job
+    training, test = family.take(np.delete(np.arange(family.n_items), fold)), family.take(fold)
+    start = start or summit(training, rungs[0], np.random.default_rng(seed), rules)
+    return [
+        Rung(fit, assign(test.log_densities(fit.components), fit.log_weights, hard=False)[1])
+        for fit in descend(training, start, rungs, rules)
+    ]
 
 
 def _refit(family: Family, rules: Rules, fit: Fit) -> Fit:
     return iterate(family, begin(family, fit.components, fit.log_weights, rules), rules)
 
 
-def _by_evidence(table: list[list[Rung]]) -> tuple[int, dict[str, Floats]]:
-    evidence = np.array([max(rung.evidence for rung in row) for row in table])
-    return int(evidence.argmax()), {"evidence": evidence}
-
-
-def _by_held_out(table: list[list[Rung]], n_parameters: int) -> tuple[int, dict[str, Floats]]:
-    """The fewest components that no larger number beats clearly.
+def _fewest_unbeaten(sizes: list[int], by_item: Floats, n_parameters: int) -> tuple[int, Floats]:
+    """The fewest components that no larger number beats clearly, and each gain's standard error.
 
     A clear gain exceeds both its standard error and a toll on each added component. On real data,
     small components that merely smooth the large ones go on gaining a little for ever.
     """
-    by_item = np.array([np.concatenate([rung.held_out for rung in row]) for row in table])
-    totals = by_item.sum(axis=1)
-    toll = min(PARAMETER_TOLL * (n_parameters + 1), ITEM_TOLL * by_item.shape[1])
-    tolls = toll * np.array([len(row[0].fit) for row in table])
-    for place in range(len(table)):
-        errors = (by_item - by_item[place]).std(axis=1) * np.sqrt(by_item.shape[1])
-        needed = np.maximum(errors, tolls - tolls[place])
-        if (totals - totals[place] <= needed)[place:].all():
+    totals, n_items = by_item.sum(axis=1), by_item.shape[1]
+    tolls = min(PARAMETER_TOLL * (n_parameters + 1), ITEM_TOLL * n_items) * np.array(sizes)
+    for place in range(len(sizes)):
+        errors = (by_item - by_item[place]).std(axis=1) * np.sqrt(n_items)
+        if (totals - totals[place] <= np.maximum(errors, tolls - tolls[place]))[place:].all():
             break
-    return place, {"held_out": totals, "held_out_error": errors}
+    return sizes[place], errors
 
 
-def _next_ladder(tried: list[int], chosen: int, most: int, highest: int) -> list[int]:
-    """A higher descent if the choice is near the top, a finer one if its neighbours are untried."""
-    place = tried.index(chosen)
-    if tried[-1] < min(highest, HEADROOM * chosen):
-        return ladder(min(highest, max(3 * chosen, 2 * tried[-1])), (chosen + 1) // 2)
-    around = range(tried[max(place - 1, 0)], min(tried[min(place + 1, len(tried) - 1)], most) + 1)
-    if set(around) <= set(tried):
-        return []
-    return ladder(min(highest, HEADROOM * around[-1]), around[0], around)
+def _tabulated(family: Family, criterion: str, chosen: int, most: int, fits: list[Fit]) -> Choice:
+    sizes, logliks = np.array([len(fit) for fit in fits]), np.array([fit.loglik for fit in fits])
+    bic = (sizes * (family.n_parameters + 1) - 1) * np.log(family.n_items) - 2 * logliks
+    return Choice(criterion, chosen, chosen == most, family.n_items, sizes, logliks, bic)

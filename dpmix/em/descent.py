@@ -20,31 +20,30 @@ BATCHES = 6
 PAIR_CELLS = 200_000  # of merged sums, in memory at once
 
 
-def sample(family: Family, most: int, rng: np.random.Generator) -> Family:
-    """The family on at most `most` of its items."""
-    if family.n_items <= most:
-        return family
-    return family.take(np.sort(rng.choice(family.n_items, most, replace=False)))
+def sample(
+    family: Family, most: int, rng: np.random.Generator, among: Ints | None = None
+) -> Family:
+    """The family on at most `most` of its items, or of those listed."""
+    items = np.arange(family.n_items) if among is None else among
+    if len(items) > most:
+        items = np.sort(rng.choice(items, most, replace=False))
+    return family if len(items) == family.n_items else family.take(items)
 
 
-def scatter(family: Family, n_components: int, rng: np.random.Generator) -> Floats:
+def scattered_fit(family: Family, n_components: int, rng: np.random.Generator, rules: Rules) -> Fit:
     """Components around items that lie far apart, by greedy k-means++."""
     pool = sample(family, max(1000, SEED_POOL * n_components), rng)
     chosen = [rng.integers(pool.n_items)]
     nearest = pool.distances(np.array(chosen))[0]
     for draws in rng.random((n_components - 1, CANDIDATES)):
-        reach = np.cumsum(nearest)
-        candidates = np.searchsorted(reach, draws * reach[-1])
+        reach = nearest.cumsum()
+        candidates = reach.searchsorted(draws * reach[-1])
         if_chosen = np.minimum(pool.distances(candidates), nearest)
         best = if_chosen.sum(axis=1).argmin()
         chosen.append(candidates[best])
         nearest = if_chosen[best]
-    return pool.around(np.array(chosen))
-
-
-def scattered_fit(family: Family, n_components: int, rng: np.random.Generator, rules: Rules) -> Fit:
     equal = np.full(n_components, -np.log(n_components))
-    return begin(family, scatter(family, n_components, rng), equal, rules)
+    return begin(family, pool.around(np.array(chosen)), equal, rules)
 
 
 def summit(family: Family, n_components: int, rng: np.random.Generator, rules: Rules) -> Fit:
@@ -65,6 +64,16 @@ def descend(family: Family, fit: Fit, rungs: Iterable[int], rules: Rules) -> Ite
         while len(fit) > n_components:
             fit = iterate(family, _merge(family, fit, len(fit) - n_components, rules), rules)
         yield fit
+
+
+def descend_to(family: Family, fit: Fit, n_components: int, rules: Rules) -> Fit:
+    *_, fit = descend(family, fit, approach(len(fit), n_components), rules)
+    return fit
+
+
+def approach(top: int, bottom: int) -> list[int]:
+    """From `top` down to `bottom`, in steps that shrink to 1 near the bottom."""
+    return [bottom + surplus for surplus in ladder(top - bottom, 0)]
 
 
 def ladder(top: int, bottom: int) -> list[int]:

@@ -57,6 +57,10 @@ def begin(family: Family, components: Floats, log_weights: Floats, rules: Rules)
     return Fit(components, log_weights, sums, loglik, (objective,), converged=False)
 
 
+def evidence(family: Family, fit: Fit) -> float:
+    return fit.objective + family.log_occam(fit.components, fit.sums)
+
+
 def step(family: Family, sums: Floats, components: Floats, rules: Rules) -> Fit:
     """An M-step, and the E-step after it."""
     log_weights = safe_log(sums[:, 0] / sums[:, 0].sum())

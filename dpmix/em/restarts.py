@@ -7,9 +7,10 @@ from functools import partial
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.em.descent import descend, ladder, sample, scattered_fit, summit
+from dpmix.em.descent import descend_to, sample, scattered_fit, summit
 from dpmix.em.family import Family, assign
 from dpmix.em.loop import Fit, Rules, begin, iterate, step
+from dpmix.em.splitting import grown, trial_splits, with_splits
 from dpmix.errors import check_count
 from dpmix.parallel import Threads, run_jobs, thread_count
 
@@ -18,8 +19,9 @@ Start = tuple[Floats, Floats]
 Starter = Callable[[int, np.random.Generator], Start]
 """Makes the start of the restart with the given number."""
 
-START_ITEMS = 400  # a component, in the sample on which a start is made
 RACE = 100  # all restarts run to this many times the tolerance, and only the best goes on
+SPARES = 5  # more restarts, for when all the others leave a component idle
+TRADES = 5
 REPAIRS = 3
 TWIN_DISTANCE = 0.01  # in log density, on every item looked at
 
@@ -51,16 +53,26 @@ class Solution:
 
 
 def good_start(
-    family: Family, n_components: int, rules: Rules, restart: int, rng: np.random.Generator
+    family: Family,
+    n_components: int,
+    most_items: int,
+    rules: Rules,
+    restart: int,
+    rng: np.random.Generator,
 ) -> Start:
     """By a descent or, for variety among many restarts, by scattering alone."""
-    family = sample(family, START_ITEMS * max(n_components, 8), rng)
+    family = sample(family, most_items, rng)
     if restart % 3 == 2 or n_components == 1:
         fit = scattered_fit(family, n_components, rng, rules)
     else:
         top = max(n_components, min(2 * n_components, family.n_items))
-        rungs = [n_components + surplus for surplus in ladder(top - n_components, 0)]
-        *_, fit = descend(family, summit(family, top, rng, rules), rungs, rules)
+        fit = descend_to(family, summit(family, top, rng, rules), n_components, rules)
+        for _ in range(TRADES):  # of a split that pays for the cheapest merge
+            larger = grown(family, fit, rng, rules)
+            traded = larger and descend_to(family, larger, n_components, rules)
+            if not traded or traded.objective < fit.objective + 1:
+                break
+            fit = traded
     return fit.components, fit.log_weights
 
 
@@ -68,18 +80,20 @@ def best_solution(
     family: Family, starter: Starter, rules: Rules, search: Search, known: Sequence[Fit] = ()
 ) -> Solution:
     """`known` fits, as from the choice of K, serve as the first starts."""
-    seeds = np.random.SeedSequence([search.seed, 0]).spawn(search.restarts)
     starts = [(fit.components, fit.log_weights) for fit in known]
     race = partial(_restart, family, starter, starts, replace(rules, tol=RACE * rules.tol))
-    fits = run_jobs(race, list(enumerate(seeds)), search.threads)
+    jobs = list(enumerate(np.random.SeedSequence([search.seed, 0]).spawn(search.restarts + SPARES)))
     first = None
-    for fit in sorted(fits, key=lambda fit: -fit.objective):
-        solution = solve(family, iterate(family, fit, rules), rules)
-        if not len(solution.idle):
-            return solution
-        first = first or solution
+    for heat in (jobs[:-SPARES], jobs[-SPARES:]):
+        for fit in sorted(run_jobs(race, heat, search.threads), key=lambda fit: -fit.objective):
+            solution = solve(family, iterate(family, fit, rules), rules)
+            if not len(solution.idle):
+                return solution
+            if known:  # no one asked for this many
+                return without_idle(family, solution, rules)
+            first = first or solution
     assert first is not None
-    return without_idle(family, first if known else _repaired(family, first, rules), rules)
+    return without_idle(family, _repaired(family, first, rules, search), rules)
 
 
 def _restart(
@@ -110,17 +124,18 @@ def solve(family: Family, fit: Fit, rules: Rules) -> Solution:
     return Solution(fit, shares, best, float(logliks.sum()), np.flatnonzero(~is_best))
 
 
-def _repaired(family: Family, solution: Solution, rules: Rules) -> Solution:
-    """Give the idle components the items that fit worst, a few times over."""
-    trial = solution
-    for attempt in range(REPAIRS):
-        fit, idle = trial.fit, trial.idle
-        logliks = assign(family.log_densities(fit.components), fit.log_weights, rules.hard)[1]
-        worst = np.resize(np.argsort(logliks, kind="stable"), (REPAIRS, len(idle)))[attempt]
-        components, sizes = fit.components.copy(), fit.sizes + 1
-        components[idle], sizes[idle] = family.around(worst), sizes.mean()
-        fit = begin(family, components, np.log(sizes / sizes.sum()), rules)
-        trial = solve(family, iterate(family, fit, rules), rules)
+def _repaired(family: Family, solution: Solution, rules: Rules, search: Search) -> Solution:
+    """Replace the idle components by splitting others, a few times over."""
+    rng, trial = np.random.default_rng([search.seed, 2]), solution
+    for _ in range(REPAIRS):
+        kept = np.delete(np.arange(len(trial.fit)), trial.idle)
+        fit = step(family, trial.fit.sums[kept], trial.fit.components[kept], search.brief)
+        splits = trial_splits(family, fit, rng, search.brief)[: len(trial.idle)]
+        if len(splits) < len(trial.idle):
+            break
+        fit = with_splits(family, fit, splits, replace(search.brief, max_iter=0))
+        fit = iterate(family, begin(family, fit.components, fit.log_weights, rules), rules)
+        trial = solve(family, fit, rules)
         solution = min(solution, trial, key=lambda found: len(found.idle))
         if not len(solution.idle):
             break

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from dpmix.arrays import Floats
 from dpmix.backends import PACKAGES
-from dpmix.em.choice import choose
+from dpmix.em.choice import by_held_out
 from dpmix.em.family import IMPOSSIBLE, safe_log
 from dpmix.em.loop import Fit, Rules, begin, iterate, step
 from dpmix.em.record import Record
@@ -25,6 +25,7 @@ from dpmix.sequences.encoding import Encoded, encode
 from dpmix.sequences.family import TableFamily
 from dpmix.sequences.result import SequenceResult
 
+START_ITEMS = 400  # a family, in the sample on which a start is made
 BRIEF = Rules(max_iter=15, tol=1e-4)
 
 
@@ -106,13 +107,15 @@ class SequenceMixture:
             check_choice("start", start, ("auto", "random"))
             asked, choice, known = self._n_families(), None, list[Fit]()
             if asked is None:
-                choice, known = choose(guide, "held_out", self.max_components, search)
+                choice, known = by_held_out(guide, self.max_components, search)
             elif asked > family.n_items:
                 raise InputError(
                     f"{family.n_items:,} usable sequences cannot fill {asked} families"
                 )
             n_families = asked or len(known[0])
-            starter = partial(good_start, guide, n_families, BRIEF)
+            starter = partial(
+                good_start, guide, n_families, START_ITEMS * max(n_families, 8), BRIEF
+            )
             if start == "random":
                 starter, known = partial(_random_start, guide, n_families), []
             solution = best_solution(

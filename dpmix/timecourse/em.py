@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from dpmix.em.choice import choose
+from dpmix.em.choice import MOST_ITEMS, by_evidence
 from dpmix.em.loop import Fit, Rules
 from dpmix.em.record import Record
 from dpmix.em.restarts import Search, best_solution, good_start
@@ -37,11 +37,11 @@ def estimate(
 
     choice, known = None, list[Fit]()
     if n_components is None:
-        choice, known = choose(family, "evidence", max_components, search)
+        choice, known = by_evidence(family, max_components, search)
     elif n_components > family.n_items:
         raise InputError(f"{family.n_items:,} usable items cannot fill {n_components} components")
     asked = n_components or len(known[0])
-    starter = partial(good_start, family, asked, search.brief)
+    starter = partial(good_start, family, asked, MOST_ITEMS, search.brief)
     solution = best_solution(family, starter, rules, search, known)
 
     fit, shift = solution.fit, posterior.log_jacobian

@@ -14,6 +14,7 @@ from dpmix.distributions import BoundedSd
 from dpmix.kernel_types import COUNT, CURVE, LEVEL2, LOG_PRIOR, MEAN, RESIDUAL, SHAPE, Features
 from dpmix.timecourse.features import select
 
+COMPONENT_PRICE = 1.0  # a geometric prior on their number, or an empty one would be free
 NORMAL_QUANTILES = (0.1587, 0.5, 0.8413)  # a standard deviation apart
 
 
@@ -48,7 +49,7 @@ class CurveFamily:
 
     def around(self, items: Ints) -> Floats:
         rows, n_times = self.features.rows[items], self.features.n_times
-        sums = rows[:, np.r_[COUNT, COUNT, SHAPE, LEVEL2, CURVE : CURVE + n_times]]
+        sums = rows[:, [COUNT, COUNT, SHAPE, LEVEL2, *range(CURVE, CURVE + n_times)]]
         sums[:, 1] = self.variance_prior[0, RESIDUAL] * n_times * (self.features.n_replicates - 1)
         return self._from_typical(np.ascontiguousarray(sums))[0]
 
@@ -74,20 +75,19 @@ class CurveFamily:
 
     def log_occam(self, components: Floats, sums: Floats) -> float:
         """For the variances and weights, by Laplace's method. The objective integrates Θ out."""
-        of_variances = np.log1p(sums[:, :1] * self._information).sum()
-        return -0.5 * float(of_variances + (len(sums) - 1) * math.log(self.n_items))
+        n_times, n_replicates = self.features.n_times, self.features.n_replicates
+        parts = components[:, :3] * (n_times * n_replicates, n_replicates, 1)
+        strata = parts[:, ::-1].cumsum(axis=1)[:, ::-1]
+        dof = (not self.features.centred, n_times - 1, n_times * (n_replicates - 1))
+        information = sums[:, :1] * parts**2 * (dof / strata**2).cumsum(axis=1)  # on log λ
+        strength = self.variance_prior[1]
+        of_variances = np.log1p(information / np.where(strength > 0, strength, np.inf)).sum()
+        of_weights = np.log1p(sums[:, 0] / (2 * np.pi)).sum()  # under a Dirichlet process, α = 1
+        return -0.5 * float(of_variances + of_weights) - COMPONENT_PRICE * len(sums)
 
     def _from_typical(self, sums: Floats) -> tuple[Floats, Floats]:
         typical = self.variance_prior[:1].repeat(len(sums), axis=0)
         return self._steps.maximise(self._scorer, self.spectrum, self.variance_prior, sums, typical)
-
-    @cached_property
-    def _information(self) -> Floats:
-        """About how much one item says of each free variance, over how much the prior does."""
-        n_times, n_replicates = self.features.n_times, self.features.n_replicates
-        dof = np.array([1, n_times - 1, n_times * max(n_replicates - 1, 1)])
-        strength = self.variance_prior[1]
-        return dof[strength > 0] / strength[strength > 0]
 
     @cached_property
     def _points(self) -> tuple[Floats, Floats]:

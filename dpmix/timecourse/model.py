@@ -118,7 +118,7 @@ class TimeCourseMixture(PriorChoices):
         n_components: int | None = None,
         max_components: int = 100,
         seed: int | None = None,
-        restarts: int = 3,
+        restarts: int = 1,
         max_iter: int = 500,
         tol: float = 1e-6,
         backend: str = "compiled",

@@ -10,7 +10,7 @@ from dpmix.labels import renumbered
 
 LOSSES = ("vi", "binder")
 SPARE_CLUSTERS = 4  # the estimate may have this many more than any draw
-MOST_PASSES = 12  # of single moves between two looks at merging
+MOST_ROUNDS, MOST_PASSES = 50, 20  # of merging, and of single moves between two of those
 MOST_SIMILARITY_ITEMS = 20_000  # 3 GiB
 
 
@@ -111,15 +111,16 @@ class _Search:
         self.values = np.append(0, np.cumsum(self.steps[:-1], dtype=np.int64))
 
     def descend(self, start: Ints) -> tuple[int, Ints]:
-        labels, least = start.astype(np.int32), None
-        while True:
-            labels, counts = self.kernel.move_items(
+        labels = start.astype(np.int32)
+        for _ in range(MOST_ROUNDS):
+            settled, counts = self.kernel.move_items(
                 self.draws, self.offsets, labels, self.n_clusters, self.steps, MOST_PASSES
             )
-            sizes = np.bincount(labels, minlength=self.n_clusters)
-            if (loss := self._loss(sizes, counts)) == least:
-                return loss, labels
-            least, labels = loss, self._merges(sizes, counts)[labels]
+            sizes = np.bincount(settled, minlength=self.n_clusters)
+            labels = self._merges(sizes, counts)[settled]
+            if (labels == settled).all():
+                break
+        return self._loss(sizes, counts), settled
 
     def all_together(self) -> tuple[int, Ints]:
         labels = np.zeros(self.draws.shape[1], dtype=np.int32)

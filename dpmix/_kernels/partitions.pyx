@@ -16,7 +16,7 @@ ctypedef fused label_t:
 
 cdef enum:
     SCORES_AT_ONCE = 32768  # they stay in cache while one draw after another passes by
-    QUAD = 4
+    SETTLED = 500  # a pass that moves fewer than one item in so many is the last
 
 
 def count_overlaps(
@@ -41,17 +41,6 @@ def count_overlaps(
     return table
 
 
-cdef inline void add_quads(uint32_t *to, const uint32_t *row, Py_ssize_t n) noexcept nogil:
-    # All four loads precede the stores, so the compiler needs no test for overlap to vectorise.
-    cdef uint32_t a, b, c, d
-    cdef Py_ssize_t _
-    for _ in range(n // QUAD):
-        a, b, c, d = to[0] + row[0], to[1] + row[1], to[2] + row[2], to[3] + row[3]
-        to[0], to[1], to[2], to[3] = a, b, c, d
-        to += QUAD
-        row += QUAD
-
-
 def move_items(
     const label_t[:, ::1] draws not None, const int64_t[::1] offsets not None,
     const int32_t[::1] start not None, Py_ssize_t n_clusters, const uint32_t[::1] steps not None,
@@ -64,37 +53,46 @@ def move_items(
     """
     cdef Py_ssize_t n_draws = draws.shape[0], n_items = draws.shape[1]
     if not (
-        0 < n_clusters < 2**31 and steps.shape[0] == n_items + 1
+        0 < n_clusters < 2**31 and steps.shape[0] == n_items + 1 and steps[0] == 0
         and int(np.max(steps)) * int(n_draws) < 2**32
     ):
         raise ValueError("the steps or the number of clusters do not fit these draws")
-    cdef Py_ssize_t width = (n_clusters + QUAD - 1) // QUAD * QUAD
-    table = count_overlaps(np.asarray(draws), offsets, start, width)
+    table = count_overlaps(np.asarray(draws), offsets, start, n_clusters)
     moved = np.array(start)
     cdef int32_t[:, ::1] counts = table
     cdef int32_t[::1] labels = moved, wishes = np.empty_like(moved)
-    cdef int64_t[::1] sizes = np.bincount(moved, minlength=width).astype(np.int64)
-    cdef uint32_t[:, ::1] pulls = np.asarray(steps).take(table)
-    cdef Py_ssize_t block = min(max(SCORES_AT_ONCE // width, 1), 512)
-    cdef uint32_t[:, ::1] scores = np.empty((block, width), dtype=np.uint32)
+    cdef int64_t[::1] sizes = np.bincount(moved, minlength=n_clusters).astype(np.int64)
+    # The table is mostly zeros, so a pass lists the rest: (cluster, step) from firsts[row] on.
+    cdef int64_t[::1] firsts = np.zeros(len(table) + 1, dtype=np.int64)
+    cdef uint32_t[:, ::1] listed = np.empty((min(table.size, n_draws * n_items) + 1, 2), np.uint32)
+    cdef Py_ssize_t block = max(SCORES_AT_ONCE // n_clusters, 1)
+    cdef uint32_t[:, ::1] scores = np.empty((block, n_clusters), dtype=np.uint32)
     cdef uint32_t[::1] stays = np.empty(block, dtype=np.uint32)
-    cdef Py_ssize_t _, d, i, k, row, first, length, own, n_moves
+    cdef Py_ssize_t _, d, i, k, row, entry, first, length, own, n_moves
     cdef int64_t cost, least
-    cdef const label_t *drawn
+    cdef uint32_t *score
 
     with nogil:
         for _ in range(most_passes):
+            entry = 0
+            for row in range(counts.shape[0]):
+                for k in range(n_clusters):
+                    if counts[row, k]:
+                        listed[entry, 0], listed[entry, 1] = k, steps[counts[row, k]]
+                        entry += 1
+                firsts[row + 1] = entry
+
             first = 0
             while first < n_items:
                 length = min(block, n_items - first)
-                memset(&scores[0, 0], 0, length * width * sizeof(uint32_t))
+                memset(&scores[0, 0], 0, length * n_clusters * sizeof(uint32_t))
                 memset(&stays[0], 0, length * sizeof(uint32_t))
                 for d in range(n_draws):
-                    drawn = &draws[d, first]
                     for i in range(length):
-                        row = offsets[d] + drawn[i]
-                        add_quads(&scores[i, 0], &pulls[row, 0], width)
+                        row, score = offsets[d] + draws[d, first + i], &scores[i, 0]
                         stays[i] += steps[counts[row, labels[first + i]] - 1]
+                        for entry in range(firsts[row], firsts[row + 1]):
+                            score[listed[entry, 0]] += listed[entry, 1]
                 for i in range(length):
                     own = wishes[first + i] = labels[first + i]
                     least = n_draws * <int64_t>steps[sizes[own] - 1] - 2 * <int64_t>stays[i]
@@ -119,14 +117,13 @@ def move_items(
                     row = offsets[d] + draws[d, i]
                     counts[row, own] -= 1
                     counts[row, k] += 1
-                    pulls[row, own], pulls[row, k] = steps[counts[row, own]], steps[counts[row, k]]
                 sizes[own] -= 1
                 sizes[k] += 1
                 labels[i] = k
                 n_moves += 1
-            if n_moves == 0:
+            if n_moves <= n_items // SETTLED:
                 break
-    return moved, np.ascontiguousarray(table[:, :n_clusters])
+    return moved, table
 
 
 def joint_gains(const int32_t[:, ::1] counts not None, const int64_t[::1] values not None):

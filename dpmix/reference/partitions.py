@@ -7,6 +7,8 @@ import numpy as np
 
 from dpmix.arrays import Ints
 
+SETTLED = 500  # a pass that moves fewer than one item in so many is the last
+
 
 def count_overlaps(draws: Ints, offsets: Ints, labels: Ints, n_clusters: int) -> Ints:
     counts = np.zeros((offsets[-1], n_clusters), dtype=np.int32)
@@ -39,7 +41,7 @@ def move_items(
                 counts[np.ix_(offsets[:-1] + draws[:, item], pair)] += [-1, 1]
                 sizes[pair] += [-1, 1]
                 labels[item] = cluster
-        if (labels == before).all():
+        if np.count_nonzero(labels != before) <= len(labels) // SETTLED:
             break
     return labels, counts
 

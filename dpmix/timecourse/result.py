@@ -23,7 +23,8 @@ from dpmix.timecourse.likelihood import Items
 from dpmix.timecourse.priors import Prior
 from dpmix.timecourse.run import Run
 from dpmix.timecourse.summaries.allocation import allocation_matrix
-from dpmix.timecourse.summaries.answer import Answer, find_answer, summed
+from dpmix.timecourse.summaries.answer import Answer, find_answer
+from dpmix.timecourse.summaries.components import summed
 from dpmix.timecourse.summaries.convergence import Diagnostics, diagnose
 from dpmix.timecourse.summaries.denoising import denoised_curves
 from dpmix.timecourse.summaries.matching import Links, match
@@ -45,13 +46,17 @@ class TimeCourseResult(Clustering):
     """
 
     fit: Run | Estimate
-    loss: str = "vi"
+    loss: str = "auto"
     resolution: int | None = None
     """The number of clusters that was asked for with `at`, if any."""
     answer: Answer | None = None
 
     def __post_init__(self) -> None:
-        check_choice("loss", self.loss, LOSSES)
+        check_choice("loss", self.loss, ("auto", *LOSSES))
+        if self.answer and len(self.answer.components) != self._used.sum():
+            raise InputError("the answer is not one for these data")
+        if self.resolution is not None:
+            self._checked_resolution(self.resolution)
 
     @classmethod
     def from_run(cls, run: Run) -> "TimeCourseResult":
@@ -101,6 +106,11 @@ class TimeCourseResult(Clustering):
         return for_all_rows(self._answer.probabilities, self._used)
 
     @property
+    def component_loss(self) -> str:
+        """What `components` minimises: "vi", or "binder" where that lumps components together."""
+        return self._answer.loss
+
+    @property
     def n_components(self) -> int:
         return len(self.tree) + 1
 
@@ -129,11 +139,10 @@ class TimeCourseResult(Clustering):
 
     def at(self, k: int | None) -> "TimeCourseResult":
         """The whole result at k clusters, or with None, at the number that it chose itself."""
-        resolution = k if k is None else self._checked_resolution(k)
-        return replace(self, answer=self._answer, resolution=resolution)
+        return replace(self, answer=self._answer, resolution=k)
 
     def with_loss(self, loss: str) -> "TimeCourseResult":
-        """The same draws summarised under the loss "vi" (the default) or "binder"."""
+        """The same draws summarised by the exact minimiser of "vi" or "binder", or by "auto"."""
         return replace(self, loss=loss, answer=None, resolution=None)
 
     # Curves

@@ -10,6 +10,7 @@ from dpmix.timecourse.curve_priors import CurveScales
 from dpmix.timecourse.features import Moments, bridge_gaps
 
 MOST_NEIGHBOURS = 400
+KEPT_SCATTER = 0.3
 LEAST_SHARE = 1e-5  # of the spread: smaller noise is lost in the rounding of squared sums
 MOST_SPREADS = 1e9  # one value further out would swamp the sums that it joins
 SMALLEST_SIZE = 1e-100
@@ -57,9 +58,12 @@ def measure_scales(
 
     first, second = curves[:, neighbours[0]], curves[:, neighbours[1]]
     n_pairs = np.count_nonzero(seen[:, neighbours[0]] & seen[:, neighbours[1]])
-    signal = max(between - error, between / 10, least)
+    signal = max(between - max(scatter, error), between / 10, least)
     correlation = float(np.clip((first * second).sum() / max(n_pairs, 1) / signal, 0.1, 0.95))
-    curve_sd = np.sqrt(max(between, error, least)) if n_items > 1 or n_times > 1 else spread
+    # A prior wider than the curves would make faint clusters too dear to tell apart. The scatter
+    # is only a guess, so some of it stays in.
+    curve_variance = signal + KEPT_SCATTER * (max(between, error, least) - signal)
+    curve_sd = np.sqrt(curve_variance) if n_items > 1 or n_times > 1 else spread
     return Scales(
         spread=float(spread),
         curves=CurveScales(float(curve_sd), gaps, correlation),

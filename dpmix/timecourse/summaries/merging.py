@@ -1,6 +1,6 @@
 """Decides which components make one cluster: those alike in shape, with no gap between them."""
 
-from typing import NamedTuple
+from functools import reduce
 
 import numpy as np
 
@@ -14,48 +14,53 @@ from dpmix.timecourse.summaries.profiles import drawn_curves
 from dpmix.timecourse.summaries.shapes import ShapeGroups, Unlikeness, resting_curve
 
 MOST_SAMPLED_ITEMS = 1500
+MOST_SCATTER_ITEMS = 6000
 MOST_DRAWS = 200
 
 
-class Merger(NamedTuple):
-    clusters: Ints
-    """Of each component."""
-    fences: Fences
-
-
 class Landscape:
-    """The curves of the components and of a sample of items, with the items' scatter around them.
+    """The responses of a sample of the items: each one's component's curve, averaged over draws.
 
-    An item's curve here is that of its component, averaged over the draws. Unlike the components
-    themselves, which tile a continuum anew in every run, it does not depend on the seed.
+    Components tile a continuum of responses anew in every run, but these curves stay put.
     """
 
-    def __init__(
-        self, moments: Moments, centred: bool, draws: Draws, components: Ints, curves: Floats
-    ) -> None:
-        self.draws, self.components, self.curves = draws, components, curves
+    def __init__(self, moments: Moments, centred: bool, draws: Draws) -> None:
+        self.moments, self.centred, self.draws = moments, centred, draws
         self.drawn = drawn_curves(draws, centred)
-        self.sample = np.random.default_rng(0).permutation(len(components))[:MOST_SAMPLED_ITEMS]
+        n_items = len(moments.counts)
+        self.shuffled = np.random.default_rng(0).permutation(n_items)
+        self.sample = self.shuffled[:MOST_SAMPLED_ITEMS]
         chosen = evenly_spaced(len(draws), MOST_DRAWS)
         rows = draws.labels[np.ix_(chosen, self.sample)] + draws.offsets[chosen, None]
-        self.item_curves = sum(self.drawn.take(own, axis=0) for own in rows) / np.float64(len(rows))
-        self.residuals = moments.deviations(slice(None), curves[components], centred)
-        self.residuals /= np.sqrt((moments.counts > 0).mean(axis=1, keepdims=True))
-        scatter = np.median(np.einsum("ij,ij->i", self.residuals, self.residuals))
-        self.unlikeness = Unlikeness(resting_curve(self.item_curves), max(scatter, 1e-300))
+        self.item_curves = reduce(np.add, (self.drawn[own] for own in rows)) / len(rows)
+        self.origin = resting_curve(self.item_curves)
 
-    def merge(self, gap: float, chosen: Ints) -> Merger:
-        """Also sorts the components of the `chosen` draws by shape, each by its own curve."""
-        unsampled = np.setdiff1d(np.arange(len(self.curves)), self.components[self.sample])
-        shapes = ShapeGroups(np.vstack([self.item_curves, self.curves[unsampled]]), self.unlikeness)
-        groups = shapes.pulls(self.curves).argmax(axis=1)
+    def unlikeness(self, components: Ints, curves: Floats) -> Unlikeness:
+        """With the median squared distance of an item from its component's curve as scatter."""
+        residuals = self._residuals(self.shuffled[:MOST_SCATTER_ITEMS], components, curves)
+        scatter = np.median(np.einsum("ij,ij->i", residuals, residuals))
+        return Unlikeness(self.origin, max(float(scatter), np.finfo(float).tiny))
+
+    def merge(
+        self, components: Ints, curves: Floats, unlikeness: Unlikeness, gap: float, chosen: Ints
+    ) -> tuple[Ints, Fences]:
+        """The cluster of each component; and the shape group of each, and of each component of
+        the `chosen` draws, which goes by its own curve."""
+        unsampled = np.setdiff1d(np.arange(len(curves)), components[self.sample])
+        shapes = ShapeGroups(np.vstack([self.item_curves, curves[unsampled]]), unlikeness)
+        groups = shapes.pulls(curves).argmax(axis=1)
         clusters, occupied = np.empty_like(groups), np.unique(groups)
         for group in occupied:
-            own, items = np.flatnonzero(groups == group), groups[self.components] == group
-            numbers = np.searchsorted(own, self.components[items])
-            clusters[own] = own[
-                join_without_gaps(self.curves[own], self.residuals[items], numbers, gap)
-            ]
+            own = np.flatnonzero(groups == group)
+            items = np.flatnonzero(groups[components] == group)
+            residuals = self._residuals(items, components, curves)
+            numbers = np.searchsorted(own, components[items])
+            clusters[own] = own[join_without_gaps(curves[own], residuals, numbers, gap)]
         rows, row_groups = spans(self.draws.offsets, chosen)[0], np.full(len(self.drawn), -1)
         row_groups[rows] = occupied[shapes.pulls(self.drawn[rows])[:, occupied].argmax(axis=1)]
-        return Merger(np.unique(clusters, return_inverse=True)[1], Fences(row_groups, groups))
+        return np.unique(clusters, return_inverse=True)[1], Fences(row_groups, groups)
+
+    def _residuals(self, items: Ints, components: Ints, curves: Floats) -> Floats:
+        """0 at an unseen time, and larger at the others to make up for it."""
+        residuals = self.moments.deviations(items, curves[components[items]], self.centred)
+        return residuals / np.sqrt((self.moments.counts[items] > 0).mean(axis=1, keepdims=True))

@@ -21,8 +21,9 @@ MISFITS = {
     "outliers": "there are outlying values",
 }
 OF_CURVES = ("correlation", "amplitude")
-LIMIT = 4.0  # standard deviations of the simulated data's measures
-N_DRAWS, N_SIMULATIONS = 16, 48
+# In standard deviations of simulated data's measures. A false alarm about the curves costs most.
+LIMITS = np.array([5.0, 5.0, 3.5, 3.5])
+N_DRAWS, SIMULATIONS_AT_ONCE, MOST_SIMULATIONS = 16, 8, 64
 MOST_VALUES, FEWEST_ITEMS = 60_000, 300  # a misfit that so many values hide does no harm
 
 
@@ -53,24 +54,35 @@ def check_model(moments: Moments, draws: Draws, origin: Floats) -> ModelCheck:
     rng, (n_items, n_times) = np.random.default_rng(0), moments.counts.shape
     items = rng.permutation(n_items)[: max(MOST_VALUES // n_times, FEWEST_ITEMS)]
     counts, means, within = moments.counts[items], moments.means[items], moments.within[items]
-    seen = counts > 0
-    within_dof = counts.sum(axis=1) - seen.sum(axis=1)
-    chosen, real, simulated = evenly_spaced(len(draws), N_DRAWS), [], []
-    for draw in map(draws.draw, chosen):
+    seen, n_values = counts > 0, counts.sum(axis=1)
+    within_dof = n_values - seen.sum(axis=1)
+    real, measures = [], []
+    for draw in map(draws.draw, evenly_spaced(len(draws), N_DRAWS)):
         labels = draw.labels[items]
         curves, (_, time, residual) = draw.means[labels], draw.sds[labels].T[:, :, None] ** 2
         precisions = np.sqrt(counts / (counts * time + residual))
-        measure = _Measure(precisions, curves - origin, counts.sum(axis=1) - 1)
-        real.append(measure(precisions * (means - curves), within / residual[:, 0]))
-        for _ in range(-(-N_SIMULATIONS // len(chosen))):
+        measures.append(_Measure(precisions, curves - origin, n_values - 1))
+        real.append(measures[-1](precisions * (means - curves), within / residual[:, 0]))
+
+    simulated: list[Floats] = []
+    while len(simulated) < MOST_SIMULATIONS:
+        for _ in range(SIMULATIONS_AT_ONCE):
+            measure = measures[len(simulated) % len(measures)]
             noise = seen * rng.standard_normal(seen.shape)
             simulated.append(measure(noise, 2 * rng.standard_gamma(within_dof / 2)))
-    excess = np.mean(real, axis=0) - np.mean(simulated, axis=0)
-    spread = np.std(simulated, axis=0, ddof=1)
+        scores = _scores(np.mean(real, axis=0), np.array(simulated))
+        if ((scores < LIMITS / 2) | (scores > 4 * LIMITS)).all():  # no verdict is in doubt
+            break
+    misfits = tuple(name for name, over in zip(MISFITS, scores > LIMITS, strict=True) if over)
+    return ModelCheck(dict(zip(MISFITS, scores.tolist(), strict=True)), misfits)
+
+
+def _scores(real: Floats, simulated: Floats) -> Floats:
+    spread = simulated.std(axis=0, ddof=1)
     varies = spread > 1e-9  # with one or two times, a measure may be the same for all data
-    scores = dict(zip(MISFITS, (varies * excess / np.maximum(spread, 1e-9)).tolist(), strict=True))
-    scores["amplitude"] = abs(scores["amplitude"])  # z-scores vary too little in strength
-    return ModelCheck(scores, tuple(name for name, score in scores.items() if score > LIMIT))
+    scores = varies * (real - simulated.mean(axis=0)) / np.maximum(spread, 1e-9)
+    two_sided = np.array(list(MISFITS)) == "amplitude"  # z-scores vary too little in strength
+    return np.where(two_sided, np.abs(scores), scores)
 
 
 class _Measure:

@@ -20,7 +20,7 @@ def prior_log_density(moments: Moments, prior: Prior, centred: bool) -> Floats:
     Given them, the replicate means are normal with covariance Σ0 + λφ 11ᵀ + diag(λτ + λε / n_j).
     """
     variances, totals = _quadrature(prior), moments.counts.sum(axis=1)
-    curves = moments.deviations(slice(None), prior.mean, centred)
+    curves = moments.deviations(np.arange(len(totals)), prior.mean, centred)
     patterns: dict[bytes, list[int]] = {}
     for item, counts in enumerate(moments.counts):
         patterns.setdefault(counts.tobytes(), []).append(item)

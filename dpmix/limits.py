@@ -9,6 +9,7 @@ from dpmix.errors import InputError
 MOST_ITEMS = 5_000_000
 MOST_POINTS = 2_000  # times or conditions, in all groups together
 MOST_REPLICATES = 10_000
+MOST_CHAINS = 1_000
 MOST_COLUMNS = 100_000
 MOST_SEQUENCE_LENGTH = 100_000
 MOST_FILE_BYTES = 4 * 2**30  # after unpacking

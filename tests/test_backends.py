@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dpmix
+from dpmix.cli import main
 from dpmix.distributions import HalfCauchy, InverseGamma, Uniform
 
 SAMPLERS = ["gibbs", "fu", "neal"]
@@ -86,3 +87,13 @@ for missing in 0, 0.02:
         for path in ("baseline", "avx2", "avx512")
     }
     assert len(printed) == 1
+
+
+def test_the_compare_command_tells_agreement_from_a_fault(tmp_path, capsys, monkeypatch):
+    table = str(tmp_path / "table.tsv")
+    main(["simulate", "--out", table, "--seed", "1", "--items", "30"])
+    assert main(["compare", table, "--sweeps", "12"]) == 0
+    assert "Labels that differ: 0 of 360" in capsys.readouterr().out
+    monkeypatch.setattr("dpmix.reference.sweep.CHANGE_PERIOD", 5)
+    assert main(["compare", table, "--sweeps", "12"]) == 1
+    assert "DISAGREE" in capsys.readouterr().out

@@ -134,7 +134,7 @@ def test_ctrl_c_in_warm_up_leaves_a_checkpoint(monkeypatch, tmp_path):
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_real_interrupt_ends_an_endless_run(threads):
     threading.Timer(1.0, _thread.interrupt_main).start()
-    result = MODEL.fit(TRUTH.data, seed=1, sweeps=10**7, warmup=0, start="one", threads=threads)
+    result = MODEL.fit(TRUTH.data, seed=1, sweeps=2_000_000, warmup=0, start="one", threads=threads)
     assert result.run.stop == "interrupted"
 
 

@@ -21,7 +21,7 @@ from dpmix._kernels.chain cimport FIXED, N_MOVES, SPARE_SLOTS, SdPrior, Worker
 from dpmix._kernels.layout cimport COUNT, GAPPY, PREDICTIVE_CURVE
 from dpmix._kernels.membership cimport recount
 from dpmix._kernels.mixture cimport (
-    BLOCK, Mixture, Noise, component, derive_noise, mean_of, sums_of,
+    BLOCK, Mixture, Noise, component, derive_noise, has_gaps, mean_of, sums_of,
 )
 from dpmix._kernels.noise_proposals cimport start_noise
 from dpmix._kernels.reassignment cimport assist
@@ -101,12 +101,13 @@ cdef class Sampler:
         for which in range(3):
             c.sd_priors[which] = convert_prior(target.sd_priors[which])
         spectrum = np.reshape(target.spectrum, m.n_times)
-        basis = target.features.basis
-        precision = np.zeros((m.n_times, m.width))
-        precision[:, :m.n_times] = basis / spectrum @ basis.T
         self.item_arrays = []
         c.spectrum = <double *>self.keep(self.item_arrays, m.width, spectrum)
-        c.prior_precision = <double *>self.keep(self.item_arrays, precision.size, precision.ravel())
+        if has_gaps(m):
+            basis, precision = target.features.basis, np.zeros((m.n_times, m.width))
+            precision[:, :m.n_times] = basis / spectrum @ basis.T
+            c.prior_precision = <double *>self.keep(
+                self.item_arrays, precision.size, precision.ravel())
         return 0
 
     cdef int _make_workspace(self, Py_ssize_t workers) except -1:

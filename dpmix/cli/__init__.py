@@ -19,6 +19,7 @@ COMMANDS = (
     "fit",
     "predict",
     "simulate",
+    "compare",
 )
 EXAMPLES = """\
 dpmix demo

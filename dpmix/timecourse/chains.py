@@ -17,14 +17,17 @@ from dpmix.timecourse.starts import opening, state_from_labels
 
 class Stretch(NamedTuple):
     state: ChainState
-    trace: Floats
-    """(sweeps after warm-up, TRACED)"""
+    trace_parts: tuple[Floats, ...]
     draws: dict[int, Draw]
     """By the number of sweeps since warm-up."""
 
+    def trace(self) -> Floats:
+        """(sweeps after warm-up, TRACED)"""
+        return np.concatenate([np.empty((0, len(TRACED))), *self.trace_parts])
+
     def followed_by(self, later: "Stretch", thin: int) -> "Stretch":
         draws = {sweep: draw for sweep, draw in self.draws.items() if sweep % thin == 0}
-        return Stretch(later.state, np.concatenate([self.trace, later.trace]), draws | later.draws)
+        return Stretch(later.state, self.trace_parts + later.trace_parts, draws | later.draws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +62,7 @@ class Runner:
                 if (now - warmup) % thin == 0:
                     draws[now - warmup] = posterior.draw(sampler)
         trace[:, TRACED.index("loglik")] += posterior.log_jacobian
-        return Stretch(sampler.state(), trace, draws)
+        return Stretch(sampler.state(), (trace,), draws)
 
     def stepper(self, state: ChainState, data: TimeCourses) -> Any:
         posterior, prior = self.posterior, self.posterior.prior

@@ -13,6 +13,7 @@ from dpmix.em.loop import Rules
 from dpmix.em.restarts import Search
 from dpmix.errors import InputError, check_choice, check_count
 from dpmix.kernel_types import SAMPLERS
+from dpmix.limits import MOST_CHAINS, check_limit
 from dpmix.parallel import Threads, resolve_seed, serial_blas, thread_count
 from dpmix.timecourse.chains import Runner
 from dpmix.timecourse.data import TimeCourses, as_time_courses
@@ -64,7 +65,7 @@ class TimeCourseMixture(PriorChoices):
         a number, None for all cores, or "joblib"; it never changes the result. Ctrl-C returns the
         draws so far. A long run saves itself to `checkpoint` now and then, for `resume`.
         """
-        n_chains = check_count("chains", chains)
+        check_limit(n_chains := check_count("chains", chains), MOST_CHAINS, "chains")
         sweeps, max_sweeps = (
             count if count is None else check_count(name, count)
             for name, count in (("sweeps", sweeps), ("max_sweeps", max_sweeps))

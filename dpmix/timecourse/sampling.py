@@ -11,6 +11,7 @@ import numpy as np
 from dpmix import storage
 from dpmix.arrays import Floats, Ints
 from dpmix.kernel_types import TRACED, ChainState
+from dpmix.limits import check_memory
 from dpmix.parallel import Threads, run_jobs, serial_blas, thread_count
 from dpmix.progress import Progress
 from dpmix.timecourse import stopping
@@ -25,7 +26,7 @@ from dpmix.timecourse.run import Run, Settings
 STRETCH_SECONDS = 0.35  # Ctrl-C waits for the stretches under way
 JOBLIB_STRETCH_SECONDS = 5.0  # each one ships the data again
 CHECKPOINT_SECONDS = 10.0
-LEAST_SHARED_SECONDS = 150e-6  # a quicker sweep is over before a helper thread wakes
+LEAST_SHARED_SECONDS = 100e-6  # a smaller share of a sweep is over before a helper thread wakes
 MOST_DRAWS = 1000
 MOST_LABELS = 100_000_000  # in all kept draws together
 
@@ -44,10 +45,25 @@ def draws_per_chain(n_items: int, n_chains: int) -> int:
     return max(pooled // n_chains, 16)
 
 
+def check_fits(moments: Moments, settings: Settings) -> None:
+    """Refuse a run whose features, draws and trace cannot all be held."""
+    n_items, n_times = moments.counts.shape
+    n_gappy = n_items - int(moments.complete.sum())
+    features = 8 * n_items * (4 * n_times + 24) + 8 * n_gappy * (2 * n_times + moments.n_replicates)
+    labels = 4 * n_items * draws_per_chain(n_items, settings.chains)
+    trace = 3 * 8 * len(TRACED) * ((settings.sweeps or 0) - settings.warmup)
+    check_memory(
+        features + settings.chains * (labels + 30 * n_items + max(trace, 0)),
+        "this run",
+        "use fewer items, chains or sweeps",
+    )
+
+
 class Driver:
     def __init__(
         self, data: TimeCourses, moments: Moments, prior: Prior, settings: Settings
     ) -> None:
+        check_fits(moments, settings)
         self.data, self.settings = data, settings
         self.posterior = standardise(
             moments, data.centred, prior, settings.sampler, settings.warmup
@@ -58,9 +74,7 @@ class Driver:
         seeds = np.random.SeedSequence(self.settings.seed).spawn(self.settings.chains)
         begin = partial(Runner(self.posterior, self.settings.backend).begin, labels)
         states = run_jobs(begin, seeds, controls.threads)
-        return self._drive(
-            [Stretch(state, np.empty((0, len(TRACED))), {}) for state in states], 1, controls
-        )
+        return self._drive([Stretch(state, (), {}) for state in states], 1, controls)
 
     def go_on(self, run: Run, controls: Controls) -> Run:
         chains = []
@@ -68,13 +82,13 @@ class Driver:
             kept = enumerate(np.flatnonzero(run.draws.chain == chain).tolist(), start=1)
             draws = {number * run.thin: run.draws.draw(draw) for number, draw in kept}
             trace = np.column_stack([run.trace[name][chain] for name in TRACED])
-            chains.append(Stretch(state, trace, draws))
+            chains.append(Stretch(state, (trace,), draws))
         return self._drive(chains, run.thin, controls)
 
     def _drive(self, chains: list[Stretch], thin: int, controls: Controls) -> Run:
         cost = stopping.sweep_cost(self.features, chains[0].state.typical_components)
         n_threads = thread_count(controls.threads)
-        workers = max(n_threads // len(chains), 1) if cost > LEAST_SHARED_SECONDS else 1
+        workers = max(min(n_threads // len(chains), int(cost / LEAST_SHARED_SECONDS)), 1)
         runner = Runner(self.posterior, self.settings.backend, workers)
         turns = -(-len(chains) // n_threads)
         seconds = JOBLIB_STRETCH_SECONDS if controls.threads == "joblib" else STRETCH_SECONDS
@@ -154,10 +168,8 @@ class Driver:
 
 
 def _traces(chains: list[Stretch]) -> dict[str, Floats]:
-    return {
-        name: np.array([chain.trace[:, column] for chain in chains])
-        for column, name in enumerate(TRACED)
-    }
+    by_name = np.stack([chain.trace().T for chain in chains], axis=1)
+    return dict(zip(TRACED, np.ascontiguousarray(by_name), strict=True))
 
 
 def used_moments(data: TimeCourses) -> Moments:

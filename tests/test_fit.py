@@ -106,7 +106,7 @@ def interrupt_at(monkeypatch, sweep):
     advance = Runner.advance
 
     def interrupted(self, end, thin, state):
-        if end > sweep:
+        if state.sweep >= sweep:
             raise KeyboardInterrupt
         return advance(self, end, thin, state)
 
@@ -117,7 +117,7 @@ def interrupt_at(monkeypatch, sweep):
 def test_ctrl_c_keeps_the_draws_so_far(monkeypatch):
     whole = MODEL.fit(TRUTH.data, seed=1)
     with monkeypatch.context() as patch:
-        interrupt_at(patch, whole.run.settings.warmup + 240)
+        interrupt_at(patch, whole.run.settings.warmup + 1)
         part = MODEL.fit(TRUTH.data, seed=1)
     assert part.run.stop == "interrupted"
     assert len(part.labels) == 80

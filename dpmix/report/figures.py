@@ -12,6 +12,7 @@ from dpmix.report.plots.curves import curves, items_drawn, simulation
 from dpmix.report.plots.logos import logos, telling_stretch
 from dpmix.report.plots.matrices import heatmap, similarity
 from dpmix.report.plots.panels import MOST_CLUSTERS
+from dpmix.report.plots.points import PointAxis
 from dpmix.report.plots.spreads import spreads
 from dpmix.report.plots.tree import tree
 from dpmix.sequences.result import SequenceResult
@@ -88,6 +89,15 @@ def _curves(result: TimeCourseResult) -> Exhibit:
 
 
 def _closer_looks(result: TimeCourseResult) -> Iterator[Exhibit]:
+    if PointAxis(result.data).is_crowded:
+        yield Exhibit(
+            "curves-even",
+            "closer",
+            "Curves with the times evenly spaced",
+            "Some times lie too close to tell apart on a real time axis, so here each has the same "
+            "room. Slopes are not comparable.",
+            partial(curves, result, even=True),
+        )
     yield Exhibit(
         "heatmap",
         "closer",

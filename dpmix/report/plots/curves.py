@@ -1,6 +1,7 @@
 """A panel for each cluster: its items' curves, and their mean."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ from dpmix.timecourse.simulation import Simulation
 MOST_ITEMS = 100  # in a panel
 MOST_CORNERS = 60_000  # in a figure
 LAYERS = 6  # one line is far quicker than many, but only separate lines darken where they cross
-FEW_PANELS = 20  # each has its own time labels
+TALL = 0.3  # labels that need more inches stand only at the edge of the grid
 
 
 @styled
@@ -96,17 +97,19 @@ def _draw(
         padded(np.concatenate([usual, own.ravel(), (means if band is None else band)[k].ravel()]))
         for k, own in zip(shown, drawn, strict=True)
     ]
-    grid, ticks_on_all = _grid(len(shown), points, number_margin(*limits))
+    grid = _grid(len(shown), points, number_margin(*limits))
+    above, below = points.group_room(grid.panel_width), points.tick_room(grid.panel_width)
     axes, is_ours = grid.panels(target, len(shown)), Grid.lays_out(target)
     for number, (ax, k) in enumerate(zip(axes, shown, strict=True)):
         is_lowest = not is_ours or number + grid.columns >= len(shown)
+        names_groups = not is_ours or number < grid.columns or above < TALL
         ax.set_ylim(limits[number])
-        number_axis(ax.yaxis, 5 if len(shown) <= FEW_PANELS else 4)
-        points.label(ax, ticks=ticks_on_all or is_lowest)
+        number_axis(ax.yaxis, 5 if grid.height > 1 else 4)
+        points.label(ax, ticks=is_lowest or below < TALL, groups=names_groups)
         _draw_cluster(
             ax, points, colour(k), drawn[number], means[k], None if band is None else band[k]
         )
-        pad = 4 + 72 * points.group_room(grid.panel_width)
+        pad = 4 + 72 * above * names_groups
         ax.set_title(f"{noun} {k}", fontweight="bold", pad=pad)
         ax.set_title(f"n = {len(members[k]):,}", loc="right", color=MUTED, fontsize=7, pad=pad)
         if is_lowest:
@@ -116,25 +119,23 @@ def _draw(
     return axes
 
 
-def _grid(count: int, points: PointAxis, numbers: float) -> tuple[Grid, bool]:
-    """The layout, and whether every panel has room for the labels of its points."""
+def _grid(count: int, points: PointAxis, numbers: float) -> Grid:
     fitting = int((WIDTH - LABEL) / (max(points.wanted_width, 1.0) + numbers + 0.06))
-    columns = column_count(count, min(fitting, 5))
-    width = WIDTH if count > 1 else float(np.clip(points.wanted_width + 1, 4.8, WIDTH))
-    each = (width - LABEL - 0.1) / columns - numbers - 0.06
-    above, below = 0.22 + points.group_room(each), points.tick_room(each)
-    ticks_on_all = count <= FEW_PANELS and below < 0.3
     grid = Grid(
-        height=float(np.clip(0.68 * each, 0.8, 2.4 if count == 1 else 1.5)),
-        width=width,
-        columns=columns,
+        height=0,
+        width=WIDTH if count > 1 else float(np.clip(points.wanted_width + 1, 4.8, WIDTH)),
+        columns=column_count(count, min(fitting, 5)),
         left=LABEL + numbers,
-        top=above,
-        bottom=below + LABEL,
         across=numbers + 0.06,
-        down=above + (below if ticks_on_all else 0) + 0.06,
     )
-    return grid, ticks_on_all
+    above, below = points.group_room(grid.panel_width), points.tick_room(grid.panel_width)
+    return replace(
+        grid,
+        height=float(np.clip(0.68 * grid.panel_width, 0.8, 2.4 if count == 1 else 1.5)),
+        top=0.22 + above,
+        bottom=below + LABEL,
+        down=0.28 + sum(room for room in (above, below) if room < TALL),
+    )
 
 
 def _draw_cluster(

@@ -129,7 +129,7 @@ def _letter_colour(result: SequenceResult, index: int) -> str:
 @cache
 def _glyph(letter: str) -> Path:
     """A letter's outline, centred on x = 0 and reaching from y = 0 to 1."""
-    font = FontProperties(["DejaVu Sans", *style()["font.family"][1:]], weight="bold")
+    font = FontProperties(family=["DejaVu Sans", *style()["font.family"][1:]], weight="bold")
     outline = TextPath((0, 0), letter, size=1, prop=font)
     if len(outline.vertices) == 0:
         outline = TextPath((0, 0), "?", size=1, prop=font)

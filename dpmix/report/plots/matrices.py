@@ -18,7 +18,6 @@ from dpmix.timecourse.result import TimeCourseResult
 
 ROWS_AN_INCH = 150
 COLUMNS = 600
-THINNEST = 0.006  # of the width: on a real time axis, a thinner column would be lost
 KEY = 0.3  # the room for the colour bar, without its labels
 MISSING = "#b4b4b4"
 
@@ -31,8 +30,7 @@ def heatmap(result: TimeCourseResult, ax: Target = None, *, even: bool | None = 
     """
     data, members = expect(result, TimeCourseResult).data, _ordered_members(result)
     points = PointAxis(data, bool(even))
-    gaps = np.diff(np.sort(points.x))
-    if even is None and len(gaps) and gaps.min() < THINNEST * points.length:
+    if even is None and points.is_crowded:
         points = PointAxis(data, even=True)
     length, sizes = bands.axis_length(len(members), 3.8), result.sizes
     edges, n_rows = bands.band_edges(sizes, length), int(length * ROWS_AN_INCH)

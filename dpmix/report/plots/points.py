@@ -21,6 +21,7 @@ from dpmix.timecourse.data import TimeCourses
 
 LONGEST_NAME = 1.3
 TICK_GAP = 0.07
+THINNEST = 0.012  # of the axis
 MOST_TIMES = 12  # that are named on a real time axis, if they fit; otherwise round numbers are
 
 
@@ -61,6 +62,12 @@ class PointAxis:
         return title if self.is_real or len(self.x) == 1 else f"{title}, evenly spaced"
 
     @property
+    def is_crowded(self) -> bool:
+        """Whether some times lie too close to be told apart, as when they double at each step."""
+        gaps = np.diff(np.sort(self.x))
+        return self.is_real and gaps.min() < min(THINNEST * self.length, gaps.max() / 10)
+
+    @property
     def wanted_width(self) -> float:
         """Of a panel in which everything can be labelled."""
         for_groups = len(self.groups) * max(min(widest(self.groups), 1.0) + 0.1, 0.65)
@@ -76,7 +83,7 @@ class PointAxis:
             return 0.0
         return min(widest(self.groups), LONGEST_NAME) + 0.04 if self._groups_stand(width) else LINE
 
-    def label(self, ax: Axes, ticks: bool = True, divider: str = FAINT) -> None:
+    def label(self, ax: Axes, ticks: bool = True, groups: bool = True, divider: str = FAINT) -> None:
         width = inches(ax)[0]
         ax.set_xlim(self.limits)
         places, texts = self._ticks(width) if ticks else ([], [])
@@ -86,6 +93,8 @@ class PointAxis:
         above, (starts, ends) = ax.get_xaxis_transform(), np.transpose(self.bounds)
         if len(starts) > 1:
             ax.vlines(starts[1:], 0, 1, transform=above, color=divider, linewidth=1)
+        if not groups:
+            return
         stand, scale = self._groups_stand(width), width / self.length
         for number in spaced((starts + ends) / 2 * scale, LINE):
             room = LONGEST_NAME if stand else (ends - starts)[number] * scale

@@ -1,14 +1,16 @@
 """Which figures a result gets, and what their captions say."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from dpmix.labels import adjusted_rand_index
 from dpmix.report.plots import runs
 from dpmix.report.plots.allocation import allocation
-from dpmix.report.plots.curves import curves, items_drawn, simulation
+from dpmix.report.plots.curves import curves, items_drawn, known_classes
 from dpmix.report.plots.logos import logos, telling_stretch
 from dpmix.report.plots.matrices import heatmap, similarity
 from dpmix.report.plots.panels import MOST_CLUSTERS
@@ -17,9 +19,9 @@ from dpmix.report.plots.spreads import spreads
 from dpmix.report.plots.tree import tree
 from dpmix.sequences.result import SequenceResult
 from dpmix.timecourse.result import TimeCourseResult
-from dpmix.timecourse.simulation import Simulation
 
 Result = TimeCourseResult | SequenceResult
+TRUTH = "true_cluster"  # the column that `dpmix simulate` writes
 
 
 @dataclass(frozen=True)
@@ -33,27 +35,20 @@ class Exhibit:
     plot: Callable[[Figure], object]
 
 
-def exhibits(result: Result, truth: Simulation | None = None) -> Iterator[Exhibit]:
-    """In the order of the page. The first shows the clusters themselves."""
+def exhibits(result: Result) -> Iterator[Exhibit]:
+    """In the order of the page. The first shows the clusters themselves.
+
+    A fit gets the same figures at every resolution, so that redrawing leaves no stale file.
+    """
     if isinstance(result, SequenceResult):
         yield _logos(result)
     else:
         yield _curves(result)
-        if truth is not None:
-            caption = "The simulated items by their true cluster, with the true mean curves."
-            yield Exhibit("truth", "closer", "The truth", caption, partial(simulation, truth))
+        if TRUTH in result.data.annotations:
+            yield _truth(result, result.data.annotations[TRUTH])
         yield from _closer_looks(result)
-    if result.n_clusters > 1:
-        yield Exhibit(
-            "allocation",
-            "closer",
-            "Overlap between clusters",
-            "The first two principal components of the allocation matrix, which holds each item's "
-            "probability in each cluster. Items that are sure of their cluster fall on one spot, "
-            "and doubtful ones lie between spots. Small clusters gather in one place, whether "
-            "or not they are alike.",
-            partial(allocation, result),
-        )
+    if getattr(result, "n_components", result.n_clusters) > 1:
+        yield _overlap(result)
     yield from _runs(result)
 
 
@@ -86,6 +81,33 @@ def _curves(result: TimeCourseResult) -> Exhibit:
     if result.n_clusters > 1:
         caption += " Each panel has its own vertical scale." + _largest_only(result)
     return Exhibit("curves", "clusters", "Curves by cluster", caption, partial(curves, result))
+
+
+def _truth(result: TimeCourseResult, classes: Sequence[str]) -> Exhibit:
+    used = result.labels >= 0
+    agreement = adjusted_rand_index(np.array(classes)[used], result.labels[used])
+    caption = (
+        f"The same items by the column {TRUTH}, with their average. Each panel has the colour of "
+        "the cluster that holds most of its items. The adjusted Rand index of the two groupings "
+        f"is {agreement:.2f}, where 1 is perfect."
+    )
+    plot = partial(known_classes, result, classes)
+    return Exhibit("truth", "closer", "Curves by true cluster", caption, plot)
+
+
+def _overlap(result: Result) -> Exhibit:
+    unit, matrix = "cluster", None
+    # One or two clusters fill no plane.
+    if isinstance(result, TimeCourseResult) and result.merged and result.n_clusters < 3:
+        unit, matrix = "component", result.component_probabilities
+    caption = (
+        "The first two principal components of the allocation matrix, which holds each item's "
+        f"probability in each {unit}. Items that are sure of their {unit} fall on one spot, and "
+        f"doubtful ones lie between spots. Small {unit}s gather in one place, whether or not they "
+        "are alike."
+    )
+    plot = partial(allocation, result, matrix=matrix)
+    return Exhibit("allocation", "closer", "Overlap between clusters", caption, plot)
 
 
 def _closer_looks(result: TimeCourseResult) -> Iterator[Exhibit]:

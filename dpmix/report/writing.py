@@ -8,7 +8,6 @@ from dpmix.errors import InputError, check_choice
 from dpmix.report.figures import Result, exhibits
 from dpmix.report.page import report_page
 from dpmix.report.rendering import FORMATS, render
-from dpmix.timecourse.simulation import Simulation
 
 PAGE, FIGURES = "report.html", "figures"
 
@@ -19,18 +18,16 @@ def write_report(
     *,
     title: str = "",
     formats: Iterable[str] = (),
-    truth: Simulation | None = None,
 ) -> Path:
     """Write report.html, and each figure as figures/NAME.svg. Returns the path of the page.
 
-    `formats` adds "pdf" or "png" files of the figures. `truth` adds a figure of the simulation
-    that the data came from.
+    `formats` adds "pdf" or "png" files of the figures. Files of the same names are replaced.
     """
     if not isinstance(result, Result):
         raise InputError(f"a report shows the result of a fit, not a {type(result).__name__}")
     asked = [formats] if isinstance(formats, str) else formats
     kinds = dict.fromkeys(["svg", *(check_choice("a format", name, FORMATS) for name in asked)])
-    drawn = [(exhibit, render(exhibit.plot, kinds)) for exhibit in exhibits(result, truth)]
+    drawn = [(exhibit, render(exhibit.plot, kinds)) for exhibit in exhibits(result)]
     page = report_page(result, title, [(exhibit, files["svg"]) for exhibit, files in drawn])
 
     root = Path(folder)

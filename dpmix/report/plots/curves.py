@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,11 +12,13 @@ from numpy.typing import ArrayLike
 
 from dpmix.arrays import Floats, Ints
 from dpmix.errors import check_count
+from dpmix.labels import largest_first
 from dpmix.partitions import evenly_spaced
-from dpmix.report.items import item_curves, members_of
+from dpmix.report.items import item_curves, mean_where_seen, members_of
 from dpmix.report.palette import FAINT, INK, MUTED, colour
 from dpmix.report.plots.panels import (
     LABEL,
+    MOST_CLUSTERS,
     WIDTH,
     Grid,
     Target,
@@ -24,7 +27,7 @@ from dpmix.report.plots.panels import (
     expect,
 )
 from dpmix.report.plots.points import PointAxis, value_title
-from dpmix.report.plots.style import number_axis, number_margin, padded, styled
+from dpmix.report.plots.style import fitted, number_axis, number_margin, padded, styled
 from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.simulation import Simulation
@@ -33,6 +36,15 @@ MOST_ITEMS = 100  # in a panel
 MOST_CORNERS = 60_000  # in a figure
 LAYERS = 6  # one line is far quicker than many, but only separate lines darken where they cross
 TALL = 0.3  # labels that need more inches stand only at the edge of the grid
+
+
+class Panel(NamedTuple):
+    title: str
+    colour: str
+    rows: Ints
+    mean: Floats
+    band: Floats | None = None
+    """(2, J): lower and upper."""
 
 
 @styled
@@ -51,22 +63,38 @@ def curves(
     where they double from one to the next. `ax` needs one axes for each of `clusters`.
     """
     profiles = expect(result, TimeCourseResult).profiles(level)
-    band = (
-        None
-        if profiles.lower is None
-        else np.array([profiles.lower, profiles.upper]).swapaxes(0, 1)
-    )
-    shown = chosen_clusters(clusters, result.n_clusters)
-    points = PointAxis(result.data, even)
-    return _draw(ax, result.data, points, result.labels, shown, profiles.means, band, items)
+    members, panels = members_of(result.labels, result.n_clusters), []
+    for k in chosen_clusters(clusters, result.n_clusters):
+        band = None
+        if profiles.lower is not None and profiles.upper is not None:
+            band = np.array([profiles.lower[k], profiles.upper[k]])
+        panels.append(Panel(f"Cluster {k}", colour(k), members[k], profiles.means[k], band))
+    return _draw(ax, result.data, panels, items, even)
 
 
 @styled
 def simulation(truth: Simulation, ax: Target = None, *, items: int | None = None) -> list[Axes]:
     """What `dpmix.simulate` drew, by true cluster, with the true mean curves."""
-    data, shown = expect(truth, Simulation).data, chosen_clusters(None, len(truth.means))
-    points = PointAxis(data)
-    return _draw(ax, data, points, truth.labels, shown, truth.means, None, items, "True cluster")
+    members = members_of(expect(truth, Simulation).labels, len(truth.means))
+    panels = [
+        Panel(f"True {k}", colour(k), members[k], truth.means[k])
+        for k in chosen_clusters(None, len(members))
+    ]
+    return _draw(ax, truth.data, panels, items)
+
+
+@styled
+def known_classes(result: TimeCourseResult, classes: Sequence[str], ax: Target) -> list[Axes]:
+    """The items by a known class, each in the colour of the cluster that holds most of it."""
+    used = np.flatnonzero(result.labels >= 0)
+    names, numbers = np.unique(np.array(classes, dtype=object)[used], return_inverse=True)
+    members, panels = members_of(numbers, len(names)), []
+    for k in largest_first(numbers)[:MOST_CLUSTERS]:
+        rows = used[members[k]]
+        mean = mean_where_seen(item_curves(result.data, rows), np.zeros(1, dtype=int))[0]
+        shade = colour(int(np.bincount(result.labels[rows]).argmax()))
+        panels.append(Panel(f"True {fitted(names[k], 0.3)}", shade, rows, mean))
+    return _draw(ax, result.data, panels)
 
 
 def items_drawn(n_panels: int, n_points: int) -> int:
@@ -76,42 +104,34 @@ def items_drawn(n_panels: int, n_points: int) -> int:
 def _draw(
     target: Target,
     data: TimeCourses,
-    points: PointAxis,
-    labels: Ints,
-    shown: Sequence[int],
-    means: Floats,
-    band: Floats | None,
-    most_items: int | None,
-    noun: str = "Cluster",
+    shown: Sequence[Panel],
+    most_items: int | None = None,
+    even: bool = False,
 ) -> list[Axes]:
+    points = PointAxis(data, even)
     if most_items is None:
         most_items = items_drawn(len(shown), len(points.x))
     check_count("items", most_items)
-    members = members_of(labels, len(means))
-    drawn = [
-        item_curves(data, members[k][evenly_spaced(len(members[k]), most_items)]) for k in shown
-    ]
+    drawn = [item_curves(data, one.rows[evenly_spaced(len(one.rows), most_items)]) for one in shown]
     # Every panel spans the usual range at least, so that a flat cluster looks flat.
     usual = np.nanquantile(np.concatenate(drawn), [0.02, 0.98])
     limits = [
-        padded(np.concatenate([usual, own.ravel(), (means if band is None else band)[k].ravel()]))
-        for k, own in zip(shown, drawn, strict=True)
+        padded(np.concatenate([usual, own, one.mean if one.band is None else one.band], axis=None))
+        for one, own in zip(shown, drawn, strict=True)
     ]
     grid = _grid(len(shown), points, number_margin(*limits))
     above, below = points.group_room(grid.panel_width), points.tick_room(grid.panel_width)
     axes, is_ours = grid.panels(target, len(shown)), Grid.lays_out(target)
-    for number, (ax, k) in enumerate(zip(axes, shown, strict=True)):
+    for number, (ax, panel) in enumerate(zip(axes, shown, strict=True)):
         is_lowest = not is_ours or number + grid.columns >= len(shown)
         names_groups = not is_ours or number < grid.columns or above < TALL
         ax.set_ylim(limits[number])
         number_axis(ax.yaxis, 5 if grid.height > 1 else 4)
         points.label(ax, ticks=is_lowest or below < TALL, groups=names_groups)
-        _draw_cluster(
-            ax, points, colour(k), drawn[number], means[k], None if band is None else band[k]
-        )
+        _draw_panel(ax, points, panel, drawn[number])
         pad = 4 + 72 * above * names_groups
-        ax.set_title(f"{noun} {k}", fontweight="bold", pad=pad)
-        ax.set_title(f"n = {len(members[k]):,}", loc="right", color=MUTED, fontsize=7, pad=pad)
+        ax.set_title(panel.title, fontweight="bold", pad=pad)
+        ax.set_title(f"n = {len(panel.rows):,}", loc="right", color=MUTED, fontsize=7, pad=pad)
         if is_lowest:
             ax.set_xlabel(points.title)
         if not is_ours or number % grid.columns == 0:
@@ -138,15 +158,13 @@ def _grid(count: int, points: PointAxis, numbers: float) -> Grid:
     )
 
 
-def _draw_cluster(
-    ax: Axes, points: PointAxis, shade: str, items: Floats, mean: Floats, band: Floats | None
-) -> None:
-    low, high = ax.get_ylim()
+def _draw_panel(ax: Axes, points: PointAxis, panel: Panel, items: Floats) -> None:
+    (low, high), mean, band = ax.get_ylim(), panel.mean, panel.band
     if low < 0 < high:
         ax.add_line(Line2D(points.limits, (0, 0), color=FAINT, linewidth=0.6, zorder=0.5))
     layers = [points.strokes(items[first::LAYERS]) for first in range(min(LAYERS, len(items)))]
     alpha = float(np.clip(2.2 / len(items) ** 0.4, 0.35, 0.9))
-    lines = LineCollection(layers, colors=shade, linewidths=0.55, alpha=alpha, zorder=1)
+    lines = LineCollection(layers, colors=panel.colour, linewidths=0.55, alpha=alpha, zorder=1)
     ax.add_collection(lines, autolim=False)
     if band is not None:
         outlines = []

@@ -1,5 +1,7 @@
 """The horizontal axis of time courses: real time or conditions, with the groups side by side."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -21,6 +23,8 @@ from dpmix.timecourse.data import TimeCourses
 
 LONGEST_NAME = 1.3
 TICK_GAP = 0.07
+# Anchored, so that an SVG keeps the text in place in a font of another width.
+STANDING: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor", "va": "center"}
 THINNEST = 0.012  # of the axis
 MOST_TIMES = 12  # that are named on a real time axis, if they fit; otherwise round numbers are
 
@@ -83,11 +87,14 @@ class PointAxis:
             return 0.0
         return min(widest(self.groups), LONGEST_NAME) + 0.04 if self._groups_stand(width) else LINE
 
-    def label(self, ax: Axes, ticks: bool = True, groups: bool = True, divider: str = FAINT) -> None:
+    def label(
+        self, ax: Axes, ticks: bool = True, groups: bool = True, divider: str = FAINT
+    ) -> None:
         width = inches(ax)[0]
         ax.set_xlim(self.limits)
         places, texts = self._ticks(width) if ticks else ([], [])
-        ax.set_xticks(places, texts, rotation=90 * self._ticks_stand(width), parse_math=False)
+        turn = STANDING | {"ha": "right"} if self._ticks_stand(width) else {}
+        ax.set_xticks(places, texts, **turn)
         if not any(self.groups):
             return
         above, (starts, ends) = ax.get_xaxis_transform(), np.transpose(self.bounds)
@@ -100,14 +107,12 @@ class PointAxis:
             room = LONGEST_NAME if stand else (ends - starts)[number] * scale
             ax.text(
                 (starts[number] + ends[number]) / 2,
-                1 + 0.01 / inches(ax)[1],
+                1 + (0.03 if stand else 0.01) / inches(ax)[1],
                 fitted(self.groups[number], room),
                 transform=above,
-                rotation=90 * stand,
-                ha="center",
-                va="bottom",
                 fontsize=TICK_POINTS,
                 color=MUTED,
+                **(STANDING | {"ha": "left"} if stand else {"ha": "center", "va": "bottom"}),
             )
 
     def strokes(self, curves: Floats) -> Floats:

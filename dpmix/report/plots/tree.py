@@ -27,7 +27,7 @@ def tree(result: TimeCourseResult, ax: Target = None) -> Axes:
 
     places = np.empty(2 * n_leaves - 1)
     places[order] = np.interp(np.arange(n_leaves) + 0.5, np.append(starts, n_leaves), edges)
-    heights = np.append(np.zeros(n_leaves), np.maximum.accumulate(links[:, 2]))
+    heights = np.append(np.zeros(n_leaves), links[:, 2])
     clusters, segments, shades = result.component_clusters.tolist(), [], []
     for node, pair in enumerate(links[:, :2].astype(int).tolist(), start=n_leaves):
         places[node] = places[pair].mean()

@@ -127,12 +127,12 @@ def test_lists_hold_the_members_as_they_were_named(open_report):
 
 
 def test_a_list_can_be_held_to_its_surest_members(open_report):
-    page, result = open_report("merged"), case("merged")
-    dpmix_ids = np.array(result.ids)
+    page, result = open_report("dna"), case("dna")
+    ids = np.array(result.ids)
     page.select_option("#list-least", "950")
     sure = (result.labels == 0) & (result.probabilities[:, 0] >= 0.95)
     assert 0 < sure.sum() < result.sizes[0]
-    assert page.input_value("#list").splitlines() == dpmix_ids[sure].tolist()
+    assert page.input_value("#list").splitlines() == ids[sure].tolist()
 
 
 def test_a_figure_can_be_saved_from_the_page_alone(open_report):

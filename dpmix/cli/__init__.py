@@ -17,6 +17,7 @@ from dpmix.errors import InputError
 COMMANDS = (
     "demo",
     "fit",
+    "report",
     "predict",
     "simulate",
     "compare",
@@ -25,6 +26,7 @@ EXAMPLES = """\
 dpmix demo
 dpmix fit expression.tsv --out results
 dpmix fit counts.tsv --samples samples.tsv --out results
+dpmix report results --clusters 12
 dpmix fit --help"""
 
 

@@ -3,6 +3,8 @@
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -49,4 +51,26 @@ def publish(result: "Clustering", folder: "OutputFolder", arguments: Namespace) 
     with folder.staged() as scratch:
         result.save(scratch / RESULT)
         write_tables(result, scratch)
-    say(*result.describe(), *folder.notes, f"The results are in {folder.path}.")
+    say(*result.describe())
+    if not arguments.no_report:  # on its own, so that Ctrl-C now does not cost the fit
+        with folder.staged(new_run=False) as scratch:
+            add_report(result, scratch, folder)
+    sum_up(folder, has_report=not arguments.no_report)
+
+
+def add_report(
+    result: "Clustering",
+    scratch: Path,
+    folder: "OutputFolder",
+    title: str | None = None,
+    formats: Sequence[str] = (),
+) -> None:
+    from dpmix.report import write_report
+
+    name = folder.path.resolve().name
+    write_report(result, scratch, title=name if title is None else title, formats=formats)
+
+
+def sum_up(folder: "OutputFolder", has_report: bool) -> None:
+    start = f": open {folder.path / 'report.html'}" * has_report
+    say(*folder.notes, f"The results are in {folder.path}{start or '.'}")

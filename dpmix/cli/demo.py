@@ -15,17 +15,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from dataclasses import replace
+
     from dpmix import TimeCourseMixture, adjusted_rand_index, simulate
     from dpmix.io.folder import OutputFolder
 
     folder = OutputFolder(arguments.out)
     truth = simulate(seed=arguments.seed)
     n_items, n_times, n_replicates = truth.values.shape
-    say(
+    note = (
         f"Simulated {n_items} genes in {len(truth.means)} clusters, at {n_times} times in "
         f"{n_replicates} replicates."
     )
-    result = TimeCourseMixture().fit(truth.data, seed=arguments.seed, threads=arguments.threads)
+    say(note)
+    data = replace(
+        truth.data,
+        ids=[f"gene{row + 1}" for row in range(n_items)],
+        time_unit="min",
+        annotations={"true_cluster": list(map(str, truth.labels))},
+        notes=[note],
+    )
+    result = TimeCourseMixture().fit(data, seed=arguments.seed, threads=arguments.threads)
     result = result.at(arguments.clusters)
     publish(result, folder, arguments)
     agreement = adjusted_rand_index(truth.labels, result.labels)

@@ -79,7 +79,7 @@ def _curves(result: TimeCourseResult) -> Exhibit:
     caption += " The dark line is the cluster's mean"
     caption += "." if result.em else ", and the grey band its 95% credible interval."
     if result.n_clusters > 1:
-        caption += " Each panel has its own vertical scale." + _largest_only(result)
+        caption += " Panels may differ in their vertical scale." + _largest_only(result)
     return Exhibit("curves", "clusters", "Curves by cluster", caption, partial(curves, result))
 
 
@@ -135,6 +135,7 @@ def _closer_looks(result: TimeCourseResult) -> Iterator[Exhibit]:
             "closer",
             "Merge tree",
             f"The {result.n_components} components, joined by how alike their curves are. "
+            "A merge is drawn no lower than those before it, and ties a little apart. "
             "The dashed line is the cut that gives the clusters of this report. For another number "
             "K, run “dpmix report DIR --clusters K”: nothing is fitted again.",
             partial(tree, result),

@@ -10,8 +10,11 @@ from dpmix.sequences.result import SequenceResult
 from dpmix.timecourse.priors import SD_NAMES
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.stopping import MONITORED
+from dpmix.timecourse.transforms import CENTRINGS, LOGGED, Transform
 
 WORKS = {
+    "Anders and Huber 2010": "Anders S, Huber W (2010). Differential expression analysis for "
+    "sequence count data. Genome Biology 11:R106.",
     "Binder 1978": "Binder DA (1978). Bayesian cluster analysis. Biometrika 65(1):31–38.",
     "Dempster et al. 1977": "Dempster AP, Laird NM, Rubin DB (1977). Maximum likelihood from "
     "incomplete data via the EM algorithm. Journal of the Royal Statistical Society B 39(1):1–38.",
@@ -177,9 +180,29 @@ def _time_courses(result: TimeCourseResult) -> list[str]:
 
 def _preparation(result: TimeCourseResult) -> list[str]:
     data = result.data
-    sentences = ["Each item was centred on its own mean."] * data.centred
+    sentences = [] if data.transform is None else _transform(data.transform)
     if (data.values != data.values)[result.labels >= 0].any():
         sentences.append("Missing values were left out of the likelihood, not imputed.")
+    return sentences
+
+
+def _transform(transform: Transform) -> list[str]:
+    steps, sentences = [], []
+    if transform.size_factors is not None:
+        steps.append("divided by median-ratio size factors (Anders and Huber 2010)")
+    if transform.kind in LOGGED:
+        offset = f"(x + {transform.pseudocount:g})" * bool(transform.pseudocount)
+        steps.append(f"transformed by log2{offset}")
+    if steps:
+        noun = "Counts" if transform.kind == "counts" else "Values"
+        sentences.append(f"{noun} were {' and '.join(steps)}.")
+    if transform.floor:
+        sentences.append(
+            f"Items whose replicates averaged below {transform.floor:g} at every point, before the "
+            "logarithm, were left out."
+        )
+    if transform.centring:
+        sentences.append(f"We {CENTRINGS[transform.centring]}.")
     return sentences
 
 
@@ -203,6 +226,8 @@ def _sampling(result: TimeCourseResult) -> list[str]:
         f"{counted(run.settings.chains, 'chain')} of {counted(run.sweeps, 'sweep')} "
         f"({run.settings.warmup:,} discarded as warm-up; seed {run.settings.seed}).",
         f"{outcome}.",
-        f"The partition with the least posterior expected {LOSSES[result.loss]} had "
-        f"{counted(result.n_components, 'component')}.",
+        f"The partition with the least posterior expected {LOSSES[result.component_loss]} had "
+        f"{counted(result.n_components, 'component')}"
+        + ", once each item had gone to its likeliest cluster" * (result.loss == "auto")
+        + ".",
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from dpmix.clustering import Clustering
 from dpmix.errors import InputError, check_choice
 from dpmix.report.figures import Result, exhibits
 from dpmix.report.page import report_page
@@ -13,7 +14,7 @@ PAGE, FIGURES = "report.html", "figures"
 
 
 def write_report(
-    result: Result,
+    result: Clustering,
     folder: str | PathLike[str],
     *,
     title: str = "",

@@ -59,7 +59,7 @@ def label_bands(ax: Axes, clusters: Ints, edges: Floats, side: str = "y") -> Non
     )
     ax.add_collection(strip, autolim=False)
     centres, names = (edges[:-1] + edges[1:]) / 2, [str(cluster) for cluster in clusters]
-    stand = not is_upright and text_width(str(max(clusters))) > np.diff(edges).min() * along
+    stand = not is_upright and text_width(str(max(clusters))) + 0.03 > np.diff(edges).min() * along
     kept = spaced(centres * along, 0.85 * LINE)
     axis = ax.yaxis if is_upright else ax.xaxis
     axis.set_tick_params(length=0, pad=(STRIP + 0.06) * 72)

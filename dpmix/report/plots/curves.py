@@ -27,7 +27,7 @@ from dpmix.report.plots.panels import (
     expect,
 )
 from dpmix.report.plots.points import PointAxis, value_title
-from dpmix.report.plots.style import fitted, number_axis, number_margin, padded, styled
+from dpmix.report.plots.style import fitted, number_axis, number_margin, padded, styled, widest
 from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.simulation import Simulation
@@ -35,6 +35,7 @@ from dpmix.timecourse.simulation import Simulation
 MOST_ITEMS = 100  # in a panel
 MOST_CORNERS = 60_000  # in a figure
 LAYERS = 6  # one line is far quicker than many, but only separate lines darken where they cross
+ALIKE = 1.6  # panels share one scale if that shrinks none by more
 TALL = 0.3  # labels that need more inches stand only at the edge of the grid
 
 
@@ -77,7 +78,7 @@ def simulation(truth: Simulation, ax: Target = None, *, items: int | None = None
     """What `dpmix.simulate` drew, by true cluster, with the true mean curves."""
     members = members_of(expect(truth, Simulation).labels, len(truth.means))
     panels = [
-        Panel(f"True {k}", colour(k), members[k], truth.means[k])
+        Panel(f"True cluster {k}", colour(k), members[k], truth.means[k])
         for k in chosen_clusters(None, len(members))
     ]
     return _draw(ax, truth.data, panels, items)
@@ -93,7 +94,7 @@ def known_classes(result: TimeCourseResult, classes: Sequence[str], ax: Target) 
         rows = used[members[k]]
         mean = mean_where_seen(item_curves(result.data, rows), np.zeros(1, dtype=int))[0]
         shade = colour(int(np.bincount(result.labels[rows]).argmax()))
-        panels.append(Panel(f"True {fitted(names[k], 0.3)}", shade, rows, mean))
+        panels.append(Panel(f"True cluster {fitted(names[k], 0.8)}", shade, rows, mean))
     return _draw(ax, result.data, panels)
 
 
@@ -119,7 +120,9 @@ def _draw(
         padded(np.concatenate([usual, own, one.mean if one.band is None else one.band], axis=None))
         for one, own in zip(shown, drawn, strict=True)
     ]
-    grid = _grid(len(shown), points, number_margin(*limits))
+    if np.ptp(limits) < ALIKE * np.ptp(limits, axis=1).min():
+        limits = [padded(np.array(limits), 0)] * len(shown)
+    grid = _grid(shown, points, number_margin(*limits))
     above, below = points.group_room(grid.panel_width), points.tick_room(grid.panel_width)
     axes, is_ours = grid.panels(target, len(shown)), Grid.lays_out(target)
     for number, (ax, panel) in enumerate(zip(axes, shown, strict=True)):
@@ -139,8 +142,9 @@ def _draw(
     return axes
 
 
-def _grid(count: int, points: PointAxis, numbers: float) -> Grid:
-    fitting = int((WIDTH - LABEL) / (max(points.wanted_width, 1.0) + numbers + 0.06))
+def _grid(shown: Sequence[Panel], points: PointAxis, numbers: float) -> Grid:
+    count, titles = len(shown), widest(f"{one.title}  n = {len(one.rows):,}" for one in shown)
+    fitting = int((WIDTH - LABEL) / (max(points.wanted_width, 1.05 * titles, 1.0) + numbers + 0.06))
     grid = Grid(
         height=0,
         width=WIDTH if count > 1 else float(np.clip(points.wanted_width + 1, 4.8, WIDTH)),

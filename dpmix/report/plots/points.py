@@ -93,7 +93,7 @@ class PointAxis:
         width = inches(ax)[0]
         ax.set_xlim(self.limits)
         places, texts = self._ticks(width) if ticks else ([], [])
-        turn = STANDING | {"ha": "right"} if self._ticks_stand(width) else {}
+        turn: Any = STANDING | {"ha": "right"} if self._ticks_stand(width) else {}
         ax.set_xticks(places, texts, **turn)
         if not any(self.groups):
             return
@@ -163,4 +163,5 @@ class PointAxis:
 
 
 def value_title(data: TimeCourses) -> str:
-    return "Value, centred" if data.centred else "Value"
+    label = "value" + ", centred" * data.centred if data.transform is None else data.transform.label
+    return label if label.startswith("log2") else label.capitalize()

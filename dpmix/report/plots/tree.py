@@ -11,6 +11,8 @@ from dpmix.report.plots.panels import Grid, Target, expect, inches
 from dpmix.report.plots.style import number_axis, spaced, styled, text_width
 from dpmix.timecourse.result import TimeCourseResult
 
+LEAST_STEP, MOST_PARTED = 0.008, 15
+
 
 @styled
 def tree(result: TimeCourseResult, ax: Target = None) -> Axes:
@@ -27,7 +29,7 @@ def tree(result: TimeCourseResult, ax: Target = None) -> Axes:
 
     places = np.empty(2 * n_leaves - 1)
     places[order] = np.interp(np.arange(n_leaves) + 0.5, np.append(starts, n_leaves), edges)
-    heights = np.append(np.zeros(n_leaves), links[:, 2])
+    heights = np.append(np.zeros(n_leaves), _parted(links[:, 2], result.n_clusters))
     clusters, segments, shades = result.component_clusters.tolist(), [], []
     for node, pair in enumerate(links[:, :2].astype(int).tolist(), start=n_leaves):
         places[node] = places[pair].mean()
@@ -52,6 +54,16 @@ def leaf_order(links: Floats) -> Ints:
     for first, second in links[:, :2].astype(int).tolist():
         leaves.append(leaves[first] + leaves[second])
     return np.array(leaves[-1])
+
+
+def _parted(heights: Floats, n_clusters: int) -> Floats:
+    """The merges' heights, with a visible step at the cut and between the last few."""
+    parted, least = heights.copy(), LEAST_STEP * (heights.max(initial=0) or 1.0)
+    for merge in range(len(parted)):
+        n_before = len(parted) + 1 - merge
+        step = least * (2 if n_before == n_clusters else n_before <= MOST_PARTED)
+        parted[merge] = max(parted[merge], (parted[merge - 1] if merge else 0) + step)
+    return parted
 
 
 def _mark_cuts(ax: Axes, steps: Floats, n_clusters: int) -> None:

@@ -194,7 +194,7 @@ class SequenceMixture:
         names: np.ndarray | None = None,
     ) -> SequenceResult:
         fit, best = solution.fit, solution.best
-        if fit.loglik < IMPOSSIBLE / 2:
+        if fit.history[0] < IMPOSSIBLE / 2:
             raise InputError("the starting tables give some sequence probability 0 in every family")
         order, shape = largest_first(best, len(fit)), (len(fit), *family.background.shape)
         seen = fit.sums[:, 1:].reshape(shape).sum(axis=2)

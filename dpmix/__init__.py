@@ -9,6 +9,7 @@ from dpmix.errors import InputError
 
 if TYPE_CHECKING:
     from dpmix import plot as plot
+    from dpmix.io.sequences import read_sequences as read_sequences
     from dpmix.labels import adjusted_rand_index as adjusted_rand_index
     from dpmix.report import write_report as write_report
     from dpmix.sequences.model import SequenceMixture as SequenceMixture
@@ -22,6 +23,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `dpmix --help` does not wait for NumPy.
 _HOMES = {
+    "read_sequences": "dpmix.io.sequences",
     "SequenceMixture": "dpmix.sequences.model",
     "TimeCourses": "dpmix.timecourse.data",
     "TimeCourseMixture": "dpmix.timecourse.model",

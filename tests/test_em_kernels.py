@@ -27,8 +27,15 @@ def test_packed_letters_give_the_plain_answer(n, length, n_symbols, n_families, 
 
 def test_letters_refuse_what_does_not_fit():
     codes = np.zeros((4, 6), dtype=np.uint8)
-    for bad, n_symbols in [(codes + 4, 4), (codes[:0], 4), (codes, 300), (codes, -1),
-                           (codes[:, ::2], 4), (codes.astype(int), 4), (codes[0], 4)]:
+    for bad, n_symbols in [
+        (codes + 4, 4),
+        (codes[:0], 4),
+        (codes, 300),
+        (codes, -1),
+        (codes[:, ::2], 4),
+        (codes.astype(int), 4),
+        (codes[0], 4),
+    ]:
         with pytest.raises(ValueError):
             Letters(bad, n_symbols)
     for shape, n_weights in [((2, 5, 4), 2), ((2, 6, 3), 2), ((2, 6, 4), 1), ((0, 6, 4), 0)]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from dense_oracle import item_covariance
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
@@ -19,14 +20,11 @@ MODEL = TimeCourseMixture()
 
 
 def dense_log_densities(values, mean, sds):
-    _, n_times, n_replicates = values.shape
-    same_time = np.kron(np.eye(n_times), np.ones((n_replicates, n_replicates)))
-    covariance = sds[0] ** 2 + sds[1] ** 2 * same_time + sds[2] ** 2 * np.eye(len(same_time))
     left = (values - mean[:, None]).reshape(len(values), -1)
     patterns, which = np.unique(~np.isnan(left), axis=0, return_inverse=True)
     densities = np.empty(len(values))
     for number, seen in enumerate(patterns):
-        normal = multivariate_normal(cov=covariance[np.ix_(seen, seen)])
+        normal = multivariate_normal(cov=item_covariance(seen.reshape(values.shape[1:]), sds))
         densities[which == number] = normal.logpdf(left[which == number][:, seen])
     return densities
 
@@ -58,8 +56,13 @@ def test_one_component_reaches_the_maximum_likelihood_despite_gaps(time_sd):
 def problems(draw):
     n_times, n_replicates = draw(st.integers(1, 9)), draw(st.integers(1, 4))
     values = dpmix.simulate(
-        draw(st.integers(20, 260)), 3, times=range(n_times), n_replicates=n_replicates, curves=0.3,
-        missing=draw(st.sampled_from([0, 0.02, 0.3])), seed=draw(st.integers(0, 1000)),
+        draw(st.integers(20, 260)),
+        3,
+        times=range(n_times),
+        n_replicates=n_replicates,
+        curves=0.3,
+        missing=draw(st.sampled_from([0, 0.02, 0.3])),
+        seed=draw(st.integers(0, 1000)),
     ).values
     values = values[~np.isnan(values).all(axis=(1, 2))]
     if n_times > 2 and draw(st.booleans()):
@@ -91,7 +94,8 @@ def test_the_backends_agree(problem):
 def test_the_backends_agree_on_a_whole_search():
     data = dpmix.simulate(80, 3, times=range(6), missing=0.05, seed=2).data
     compiled, python = (
-        MODEL.fit_em(data, seed=1, max_components=4, backend=name) for name in ("compiled", "python")
+        MODEL.fit_em(data, seed=1, max_components=4, backend=name)
+        for name in ("compiled", "python")
     )
     assert compiled.labels.tolist() == python.labels.tolist()
     np.testing.assert_allclose(compiled.em.choice.evidence, python.em.choice.evidence, rtol=1e-7)
@@ -134,7 +138,12 @@ def test_units_change_nothing():
 
 @pytest.mark.parametrize(
     "values",
-    [np.ones((1, 3, 2)), np.zeros((30, 4, 2)), np.arange(2.0)[:, None], np.eye(5)[:, :, None].repeat(3, 2)],
+    [
+        np.ones((1, 3, 2)),
+        np.zeros((30, 4, 2)),
+        np.arange(2.0)[:, None],
+        np.eye(5)[:, :, None].repeat(3, 2),
+    ],
 )
 def test_degenerate_data_give_finite_results(values):
     result = MODEL.fit_em(values, seed=1)

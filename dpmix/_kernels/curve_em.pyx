@@ -313,7 +313,8 @@ def maximise(
     with nogil:
         for k in range(n):
             row = &rows[k, 0]
-            s.dof[0], s.dof[1] = sums[k, <int>SIZE] * m.has_level, sums[k, <int>SIZE] * (m.n_times - 1)
+            s.dof[0] = sums[k, <int>SIZE] * m.has_level
+            s.dof[1] = sums[k, <int>SIZE] * (m.n_times - 1)
             s.dof[2] = sums[k, <int>SIZE] * m.n_times * (m.n_replicates - 1)
             s.squares[2] = sums[k, <int>SUM_WITHIN]
             for j in range(3):

@@ -52,10 +52,10 @@ cdef void fold_back(
 ) noexcept nogil:
     """Add the count of each spelling of a word to its symbols. Ruins `rows`."""
     cdef Py_ssize_t first = word * p.word_length, last = min(first + p.word_length, p.length)
-    cdef Py_ssize_t position, symbol, row, lane, n_left = 1
+    cdef Py_ssize_t position, symbol, row, lane, _, n_left = 1
     cdef double total[LANES]
     cdef double count
-    for position in range(first + 1, last):
+    for _ in range(first + 1, last):
         n_left *= p.n_symbols
     for position in range(last - 1, first - 1, -1):
         for symbol in range(p.n_symbols):
@@ -137,6 +137,14 @@ cdef void pack(const Packing *p, const uint8_t *codes, uint16_t *words) noexcept
         start += width
 
 
+cdef object cheapest_word_length(n_items, length, n_symbols):
+    costs = {
+        n: (n_items + ROW_COST * n_symbols**n) * ((length + n - 1) // n)
+        for n in range(1, 11) if n_symbols**n <= MOST_SPELLINGS
+    }
+    return min(costs, key=costs.get)
+
+
 cdef class Letters:
     """(N, L) symbols, each below `n_symbols`. Threads may share them."""
 
@@ -152,10 +160,7 @@ cdef class Letters:
         self.codes = codes
         p.vector = routines()
         p.n_items, p.length, p.n_symbols = view.shape[0], view.shape[1], n_symbols
-        p.word_length = min(
-            [((min(p.n_items, CHUNK) + ROW_COST * int(n_symbols) ** n) * ((p.length + n - 1) // n), n)
-             for n in range(1, 11) if int(n_symbols) ** n <= MOST_SPELLINGS]
-        )[1]
+        p.word_length = cheapest_word_length(min(p.n_items, CHUNK), p.length, n_symbols)
         p.n_spellings = int(n_symbols) ** int(p.word_length)
         p.n_words = (p.length + p.word_length - 1) // p.word_length
         p.strip_words = min(p.n_words, STRIP_ROWS // p.n_spellings)

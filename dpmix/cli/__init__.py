@@ -17,6 +17,7 @@ from dpmix.errors import InputError
 COMMANDS = (
     "demo",
     "fit",
+    "sequences",
     "report",
     "predict",
     "simulate",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ FIRST_TOP = 20
 HEADROOM = 1.6  # a descent finds K components reliably from this many times K
 FOLDS = 10
 HOPELESS = 100  # a descent ends this far below its best log evidence
-PARAMETER_TOLL, ITEM_TOLL = 0.1, 0.01  # of held-out log likelihood; a component pays the lesser
+PARAMETER_TOLL, ITEM_TOLL = 0.15, 0.015  # of held-out log likelihood; a component pays the lesser
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,10 @@ class Choice:
 
     def shifted(self, shift: float) -> "Choice":
         """With `shift` added to every log probability, as a change of units does."""
-        moved = {"log_likelihood": self.log_likelihood + shift, "bic": self.bic - 2 * shift}
+        moved: dict[str, Any] = {
+            "log_likelihood": self.log_likelihood + shift,
+            "bic": self.bic - 2 * shift,
+        }
         moved[self.criterion] = getattr(self, self.criterion) + shift
         return replace(self, **moved)
 

@@ -19,7 +19,7 @@ Start = tuple[Floats, Floats]
 Starter = Callable[[int, np.random.Generator], Start]
 """Makes the start of the restart with the given number."""
 
-RACE = 100  # all restarts run to this many times the tolerance, and only the best goes on
+RACE = 0.01  # all restarts run to this share of the brief tolerance, and only the best goes on
 SPARES = 5  # more restarts, for when all the others leave a component idle
 TRADES = 5
 REPAIRS = 3
@@ -81,7 +81,8 @@ def best_solution(
 ) -> Solution:
     """`known` fits, as from the choice of K, serve as the first starts."""
     starts = [(fit.components, fit.log_weights) for fit in known]
-    race = partial(_restart, family, starter, starts, replace(rules, tol=RACE * rules.tol))
+    loose = replace(rules, tol=rules.tol and max(rules.tol, RACE * search.brief.tol))
+    race = partial(_restart, family, starter, starts, loose)
     jobs = list(enumerate(np.random.SeedSequence([search.seed, 0]).spawn(search.restarts + SPARES)))
     first = None
     for heat in (jobs[:-SPARES], jobs[-SPARES:]):

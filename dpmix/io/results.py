@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from dpmix.clustering import Clustering
+from dpmix.io.families import family_tables, write_motifs
 from dpmix.io.tsv import write_tsv
+from dpmix.sequences.result import SequenceResult
 from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.summaries.profiles import Profiles
@@ -20,6 +22,8 @@ def write_tables(result: Clustering, folder: Path) -> None:
     """Write every table of a result, at the resolution that it has."""
     for name, columns in tables(result).items():
         write_tsv(folder / name, columns)
+    if isinstance(result, SequenceResult):
+        write_motifs(result, folder)
 
 
 def tables(result: Clustering) -> dict[str, Columns]:
@@ -28,6 +32,10 @@ def tables(result: Clustering) -> dict[str, Columns]:
     if isinstance(result, TimeCourseResult):
         found["clusters.tsv"] = with_annotations(found["clusters.tsv"], result.data.annotations)
         found |= _time_course_tables(result)
+    if isinstance(result, SequenceResult):
+        annotations = result.sequences.annotations
+        found["clusters.tsv"] = with_annotations(found["clusters.tsv"], annotations)
+        found |= family_tables(result)
     return found
 
 

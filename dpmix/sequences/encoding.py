@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dpmix.arrays import Bools, Floats, Ints
 from dpmix.errors import InputError
+from dpmix.limits import MOST_SEQUENCE_LENGTH, check_limit
 from dpmix.sequences.alphabets import Alphabet, recognise
 from dpmix.sequences.data import Sequences
 
@@ -64,7 +65,7 @@ def encode(sequences: Sequences, alphabet: Alphabet | None, gap_is_letter: bool)
         starts = (ends - lengths)[used]
         used[lengths > 0] = np.logical_or.reduceat(symbols != names.index(""), starts)
     reasons = [""] * len(texts)
-    for row in np.flatnonzero(~used):
+    for row in np.flatnonzero(~used).tolist():
         reasons[row] = "no known letter" if lengths[row] else "empty sequence"
     if not used.all():
         symbols, lengths = symbols[np.repeat(used, lengths)], lengths[used]
@@ -76,6 +77,7 @@ def aligned(encoded: Encoded, sequences: Sequences, length: int | None) -> NDArr
     """The (n, L) symbols. `length` is that of a fitted model, or None for the commonest."""
     lengths = encoded.lengths
     expected = length or int(np.bincount(lengths).argmax())
+    check_limit(expected, MOST_SEQUENCE_LENGTH, "positions")
     if len(offenders := np.flatnonzero(lengths != expected)):
         row = int(np.flatnonzero(encoded.used)[offenders[0]])
         found = f"{sequences.describe(row)} has {lengths[offenders[0]]:,} letters"

@@ -78,7 +78,7 @@ class TableFamily:
         """
         start = np.log(self.background).reshape(1, -1)
         counts = self.expect(start, np.zeros(1), False)[1][0, 1:].reshape(self.background.shape)
-        n_letters = counts.shape[1]
+        n_letters = self.meanings.shape[1]
         background = _normalised(counts + 0.5 / n_letters)
         matching = (background**2).sum(axis=1, keepdims=True)
         suited = (1 - matching) / np.maximum(n_letters * matching - 1, 1e-9)

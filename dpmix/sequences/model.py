@@ -18,6 +18,7 @@ from dpmix.em.record import Record
 from dpmix.em.restarts import Search, Solution, Start, best_solution, good_start, solve
 from dpmix.errors import InputError, check_choice, check_count
 from dpmix.labels import for_all_rows, largest_first
+from dpmix.limits import MOST_ITEMS, check_limit, check_memory
 from dpmix.parallel import Threads, resolve_seed, serial_blas
 from dpmix.sequences.alphabets import Alphabet, as_alphabet
 from dpmix.sequences.data import Sequences, as_sequences
@@ -26,6 +27,7 @@ from dpmix.sequences.family import TableFamily
 from dpmix.sequences.result import SequenceResult
 
 START_ITEMS = 400  # a family, in the sample on which a start is made
+TABLE_COPIES = 30  # of each family, in the starts and restarts
 BRIEF = Rules(max_iter=15, tol=1e-4)
 
 
@@ -80,7 +82,7 @@ class SequenceMixture:
         seed: int | None = None,
         restarts: int = 10,
         max_iter: int = 1000,
-        tol: float = 1e-8,
+        tol: float = 1e-11,
         start: SequenceResult | ArrayLike | str = "auto",
         threads: Threads = None,
         backend: str = "compiled",
@@ -156,6 +158,7 @@ class SequenceMixture:
         check_choice("backend", backend, PACKAGES)
         given = as_sequences(sequences)
         alphabet = alphabet if self.alphabet is None else as_alphabet(self.alphabet)
+        check_limit(len(given), MOST_ITEMS, "sequences")
         encoded = encode(given, alphabet, gap_is_letter=self.gaps == "letter")
         if not encoded.used.any():
             raise InputError(
@@ -164,6 +167,9 @@ class SequenceMixture:
         guide = family = TableFamily.of(encoded, given, self.tables == "shared", backend).adapted()
         if self.pseudocount is not None:
             family = replace(guide, pseudocounts=np.full_like(guide.background, self.pseudocount))
+        most = min(self._n_families() or self.max_components, family.n_items)
+        n_numbers = most * (4 * family.n_items + TABLE_COPIES * guide.background.size)
+        check_memory(8 * n_numbers, f"fitting {most:,} families", "use fewer families or sequences")
         return given, encoded, guide, family
 
     def _n_families(self, implied: int | None = None) -> int | None:

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.clustering import Clustering
+from dpmix.clustering import Clustering, choice_columns
 from dpmix.em.choice import Choice
 from dpmix.em.family import IMPOSSIBLE, assign, safe_log
 from dpmix.em.record import Record
 from dpmix.errors import InputError, check_count
-from dpmix.labels import for_all_rows
+from dpmix.labels import LEFT_OUT, for_all_rows
 from dpmix.parallel import resolve_seed
 from dpmix.sequences.alphabets import GAP, Alphabet
 from dpmix.sequences.data import Sequences, as_sequences
@@ -111,13 +111,19 @@ class SequenceResult(Clustering):
 
     def predict_proba(self, new: Iterable[str]) -> Floats:
         """(n, K). A sequence with no known letter, or that no family can produce, gets NaN."""
-        shares, logliks = self._score(new)
-        shares[np.isneginf(logliks)] = np.nan
-        return shares
+        return self._score(new)[0]
 
     def log_density(self, new: Iterable[str]) -> Floats:
         """(n,): the log probability of each new sequence under the mixture."""
         return self._score(new)[1]
+
+    def prediction_columns(self, new: Iterable[str]) -> dict[str, Any]:
+        """The table of new sequences, by column, as `columns` is of the fitted ones."""
+        sequences = as_sequences(new)
+        shares, logliks, reasons = self._score(sequences)
+        labels = np.where(np.isnan(shares[:, 0]), LEFT_OUT, shares.argmax(axis=1))
+        more = {"log_density": logliks, "reason": reasons, "sequence": sequences.texts}
+        return {"id": sequences.ids, **choice_columns(labels, shares), **more}
 
     def sample(
         self, n: int, *, length: int | None = None, seed: int | None = None
@@ -137,7 +143,7 @@ class SequenceResult(Clustering):
         characters = np.array(list(self.letters))[drawn]
         return characters.view(f"U{length}")[:, 0].tolist(), labels
 
-    def _score(self, new: Iterable[str]) -> tuple[Floats, Floats]:
+    def _score(self, new: Iterable[str]) -> tuple[Floats, Floats, list[str]]:
         sequences = as_sequences(new)
         encoded = encode(sequences, self.alphabet, gap_is_letter=False)
         shares, logliks = np.empty((len(self.tables), 0)), np.empty(0)
@@ -149,13 +155,14 @@ class SequenceResult(Clustering):
             if self.hard:
                 shares = assign(densities, safe_log(self.weights), hard=True)[0]
             logliks[logliks < IMPOSSIBLE / 2] = -np.inf
-        return for_all_rows(shares.T, encoded.used), for_all_rows(logliks, encoded.used)
+            shares[:, np.isneginf(logliks)] = np.nan
+        logliks, reasons = for_all_rows(logliks, encoded.used), list(encoded.reasons)
+        for row in np.flatnonzero(np.isneginf(logliks)):
+            reasons[row] = "no family can produce it"
+        return for_all_rows(shares.T, encoded.used), logliks, reasons
 
     def _more_columns(self) -> Mapping[str, Any]:
-        own = {"reason": self.reasons, "sequence": self.sequences.texts}
-        taken = {*own, "id", "cluster", "probability", "second_cluster", "second_probability"}
-        annotations = self.sequences.annotations.items()
-        return own | {"input_" * (name in taken) + name: column for name, column in annotations}
+        return {"reason": self.reasons, "sequence": self.sequences.texts}
 
     def _more_lines(self) -> Sequence[str]:
         layout = "one table for all positions" if self.shared else f"length {len(self.coverage[0])}"

@@ -133,3 +133,9 @@ CASES = {
 @cache
 def case(name):
     return CASES[name]()
+
+
+@cache
+def written(name, root):
+    """The page of a case, which all tests share."""
+    return dpmix.write_report(case(name), root / f"report-{name}", title=AWKWARD[0])

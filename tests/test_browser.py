@@ -5,9 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from report_cases import AWKWARD, CASES, case
-
-import dpmix
+from report_cases import AWKWARD, CASES, case, written
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright drives the browser")
 
@@ -42,18 +40,18 @@ def browser():
 
 
 @pytest.fixture
-def open_report(browser, tmp_path):
+def open_report(browser, tmp_path_factory):
     """Opens a case's report. Any other request, console message or dialog fails the test."""
     page, events = browser.new_page(), []
-    address = (tmp_path / "report.html").as_uri()
-    page.on("request", lambda request: request.url == address or events.append(request.url))
+    page.on("request", lambda request: events.append(request.url))
     page.on("console", lambda message: events.append(message.text))
     page.on("pageerror", lambda error: events.append(error))
     page.on("dialog", lambda dialog: (events.append(dialog.message), dialog.dismiss()))
 
     def show(name):
-        dpmix.write_report(case(name), tmp_path, title=AWKWARD[0])
+        address = written(name, tmp_path_factory.getbasetemp()).as_uri()
         page.goto(address)
+        events.remove(address)
         return page
 
     yield show
@@ -127,10 +125,10 @@ def test_lists_hold_the_members_as_they_were_named(open_report):
 
 
 def test_a_list_can_be_held_to_its_surest_members(open_report):
-    page, result = open_report("dna"), case("dna")
+    page, result = open_report("coins"), case("coins")
     ids = np.array(result.ids)
-    page.select_option("#list-least", "950")
-    sure = (result.labels == 0) & (result.probabilities[:, 0] >= 0.95)
+    page.select_option("#list-least", "800")
+    sure = (result.labels == 0) & (result.probabilities[:, 0] >= 0.8)
     assert 0 < sure.sum() < result.sizes[0]
     assert page.input_value("#list").splitlines() == ids[sure].tolist()
 

@@ -9,6 +9,7 @@ from dpmix.errors import InputError
 
 if TYPE_CHECKING:
     from dpmix import plot as plot
+    from dpmix.io.reader import read_table as read_table
     from dpmix.io.sequences import read_sequences as read_sequences
     from dpmix.labels import adjusted_rand_index as adjusted_rand_index
     from dpmix.report import write_report as write_report
@@ -29,6 +30,7 @@ _HOMES = {
     "TimeCourseMixture": "dpmix.timecourse.model",
     "adjusted_rand_index": "dpmix.labels",
     "load": "dpmix.storage",
+    "read_table": "dpmix.io.reader",
     "resume": "dpmix.timecourse.model",
     "simulate": "dpmix.timecourse.simulation",
     "write_report": "dpmix.report",

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from dpmix.errors import InputError
@@ -62,7 +63,7 @@ def tidied(samples: Sequence[Sample]) -> list[Sample]:
     if None in times:
         return list(samples)
     runs = [group for group, _ in sorted(points, key=lambda point: point[1] or 0)]
-    n_changes = sum(a != b for a, b in zip(runs, runs[1:], strict=False))
+    n_changes = sum(a != b for a, b in pairwise(runs))
     if len(points) == len(times) and n_changes == len(groups) - 1:
         return [replace(sample, group="") for sample in samples]
     if len(times) == 1:

@@ -60,7 +60,8 @@ class _Reading:
             counting = [field for field in fields if is_index(_values(field))]
             if chosen := (counting[-1] if counting else letters):
                 self.replicates = [token.text.lstrip("0") for token in chosen]
-                _take(chosen, with_prefix=("r", "n", "s", *BATCHES))
+                prefixes = {token.prefix for token in chosen}
+                _take(chosen, with_prefix=[*prefixes & BATCHES])
             elif any(self.times):
                 self._trailing_replicates()
         groups = self._groups()
@@ -172,13 +173,13 @@ class _Reading:
         if uneven:
             free = [field for field in uneven if not _is_in_word(field)]
             field = (free or uneven)[0]
+            is_serial = len(fields) == 1 and len(set(_values(field))) == len(field)
             if len(free) > 1:
                 self._suspect(self._either(field, free[1], "the time", "the time"))
             elif not free and 0 not in _values(field):
                 self._suspect(self._or_else(field, "times", "part of the conditions' names"))
-            elif min(_values(field)) > 1 and self._has_words() and not any(self.replicates):
-                if len(fields) == 1 and len(set(_values(field))) == len(field):
-                    self._suspect(self._or_else(field, "times", "the numbers of the samples"))
+            elif is_serial and min(_values(field)) > 1 and self._has_words():
+                self._suspect(self._or_else(field, "times", "the numbers of the samples"))
             return field
         return self._counted_time(fields, has_letters) if fields else None
 

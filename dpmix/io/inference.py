@@ -65,7 +65,7 @@ def _from_names(matrix: Matrix, n_times: int | None, n_replicates: int | None) -
 def _with_times(
     matrix: Matrix, design: Design, given: list[float], unit: str, n_replicates: int | None
 ) -> Design:
-    """The given times replace the headers' own in rising order, or their conditions as they come."""
+    """The given times replace the headers' own in rising order, or conditions as they come."""
     samples = design.samples
     if len(set(given)) < len(given):
         return _by_position(matrix, given, unit, n_replicates)

@@ -23,10 +23,9 @@ from dpmix.io.table import Table
 from dpmix.limits import MOST_COLUMNS, MOST_ITEMS, check_limit, check_memory
 
 # Rows that HTSeq and STAR add to their counts.
-TALLIES = frozenset(
-    """__no_feature __ambiguous __too_low_aQual __not_aligned __alignment_not_unique no_feature
-    ambiguous too_low_aQual not_aligned alignment_not_unique N_unmapped N_multimapping
-    N_noFeature N_ambiguous""".split()
+TALLIES = re.compile(
+    r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
 )
 
 
@@ -131,7 +130,10 @@ def _long(
                 f"{table.name}: the column {table.names[column]!r} tells the rows of one item "
                 "apart. Name it with --group-column or --replicate-column"
             )
-    headers = [_key_name(table, labels[:1] or keys, [texts(c)[row] for c in labels[:1] or keys]) for row in firsts]
+    headers = [
+        _key_name(table, labels[:1] or keys, [texts(c)[row] for c in labels[:1] or keys])
+        for row in firsts
+    ]
     design = None
     if len(measures) > 1:
         headers = [f"{name} {table.names[column]}" for name in headers for column in measures]
@@ -193,7 +195,9 @@ def _occurrences(codes: Ints) -> Ints:
 
 def _transposed(table: Table, roles: Roles, labels: list[int], options: Options) -> Matrix:
     taken, kinds = {*roles.columns, *labels}, table.kinds()
-    items = [c for c, name in enumerate(table.names) if c not in taken and name and kinds[c] != "text"]
+    items = [
+        c for c, name in enumerate(table.names) if c not in taken and name and kinds[c] != "text"
+    ]
     if not items:
         raise InputError(f"{table.name} has no columns of numbers: is it the sample sheet?")
     rows = list(selected_rows(table, range(table.n_rows), _own_selection(options)))

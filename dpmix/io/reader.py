@@ -29,7 +29,7 @@ from dpmix.timecourse.data import (
     check_size,
     reasons_from,
 )
-from dpmix.timecourse.transforms import Transform, choose_transform, parse_request
+from dpmix.timecourse.transforms import Transform, choose_transform, parse_request, size_factors
 
 FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")  # MaxQuant
 
@@ -179,7 +179,9 @@ def _finished(
     has_times = next(iter(names))[1] is not None
     groups = [group * has_times for group, _ in names]
     codes = np.unique(groups, return_inverse=True)[1]
-    n_missing = int(np.isnan(values).sum()) - len(values) * sum(own.count("") for own in names.values())
+    n_missing = int(np.isnan(values).sum()) - len(values) * sum(
+        own.count("") for own in names.values()
+    )
     judged = values if usable.all() else values[usable]
     try:
         if like is None:
@@ -209,8 +211,8 @@ def _finished(
 
 def _not_items(matrix: Matrix) -> dict[str, Bools]:
     unfit = {}
-    if not TALLIES.isdisjoint(matrix.ids):
-        unfit["a tally of reads, not a gene"] = np.array([name in TALLIES for name in matrix.ids])
+    if any(tallies := list(map(TALLIES.fullmatch, matrix.ids))):
+        unfit["a tally of reads, not a gene"] = np.array(list(map(bool, tallies)))
     for title, cells in matrix.annotations.items():
         if (flag := title.replace(".", " ")) in FLAGS:
             unfit[f"flagged as {flag.lower()}"] = np.array([cell == "+" for cell in cells])
@@ -226,7 +228,7 @@ def _remembered(
     groups: Any,
 ) -> Transform:
     """The fitted samples keep their size factors. Other libraries get their own."""
-    transform = like.transform or Transform()
+    transform = replace(like.transform or Transform(), inherited=True)
     if transform.size_factors is None:
         return transform
     factor = dict(zip(np.ravel(like.samples), transform.size_factors.ravel(), strict=True))
@@ -242,7 +244,7 @@ def _remembered(
         again, before = np.sort(kept.apply(values[new], groups)[0]), np.sort(like.values[old])
         if np.isclose(again, before, atol=1e-4, equal_nan=True).all(axis=(1, 2)).mean() > 0.5:
             return kept
-    return transform.for_new_samples(judged)
+    return replace(transform, size_factors=size_factors(judged))
 
 
 def _shape_note(data: TimeCourses, n_missing: int) -> str:

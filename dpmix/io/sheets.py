@@ -177,9 +177,7 @@ def _sample_column(
     return key, matches[key]
 
 
-def _time_column(
-    table: Table, columns: list[int], cells: Callable[[int], list[str]]
-) -> int | None:
+def _time_column(table: Table, columns: list[int], cells: Callable[[int], list[str]]) -> int | None:
     """Of several that agree, such as "timepoint" and "hours", the one that has real times."""
 
     def merit(column: int) -> tuple[bool, bool, bool, str]:

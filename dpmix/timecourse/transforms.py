@@ -1,7 +1,7 @@
 """From measured values to responses: sequencing depth, the logarithm, low items and levels."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -44,6 +44,9 @@ class Transform:
     pseudocount: float = 0.0
     floor: float = 0.0
     """An item whose replicates average less at every point is too low to measure."""
+
+    inherited: bool = False
+    """Whether these are the steps of an earlier fit, applied to new items."""
 
     def __post_init__(self) -> None:
         check_choice("a transform's kind", self.kind, KINDS)
@@ -99,11 +102,11 @@ class Transform:
                 values /= np.where(is_flat, 1.0, spread)[:, None, None]
         return values, unfit
 
-    def for_new_samples(self, values: Floats) -> "Transform":
-        """The same steps, with the depth of other libraries."""
-        if self.size_factors is None:
-            return self
-        return replace(self, size_factors=size_factors(values))
+    def matches(self, fitted: "Transform") -> bool:
+        """Whether values that had this transform may be compared with those that had that one."""
+        steps = [(t.kind in LOGGED, t.centring, t.pseudocount) for t in (self, fitted)]
+        same_depths = np.array_equal(self.size_factors, fitted.size_factors)  # type: ignore[arg-type]
+        return steps[0] == steps[1] and (self.inherited or same_depths)
 
 
 def choose_transform(values: Floats, request: str = "auto") -> Transform:

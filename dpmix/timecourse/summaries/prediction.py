@@ -41,7 +41,7 @@ class Prediction:
 
 def like_fitted(new: TimeCourses | ArrayLike, fitted: TimeCourses) -> TimeCourses:
     """The new items, once it is sure that they were measured where the fitted ones were."""
-    courses, n_points = as_time_courses(new), len(fitted.conditions)
+    courses, n_points = as_time_courses(new, like=fitted), len(fitted.conditions)
     if courses.values.shape[1] != n_points:
         raise InputError(
             f"the fit has {n_points} times or conditions, but the new items have "
@@ -49,6 +49,11 @@ def like_fitted(new: TimeCourses | ArrayLike, fitted: TimeCourses) -> TimeCourse
         )
     if not isinstance(new, TimeCourses):
         return courses
+    if new.transform and fitted.transform and not new.transform.matches(fitted.transform):
+        raise InputError(
+            "the new items were transformed otherwise than the fitted ones: read them with "
+            "read_table(..., like=result.data)"
+        )
     if new.centred and not fitted.centred:
         raise InputError("the new items were centred, but the fitted ones were not")
     for ours, theirs in zip(_points(fitted), _points(new), strict=True):

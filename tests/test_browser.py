@@ -75,7 +75,9 @@ def test_nothing_overlaps_or_is_cut_off(open_report, name):
 
 def test_the_check_of_overlaps_can_fail(open_report):
     page = open_report("coins")
-    page.evaluate("document.querySelectorAll('text').forEach((text) => text.style.fontSize = '60px')")
+    page.evaluate(
+        "document.querySelectorAll('text').forEach((text) => text.style.fontSize = '60px')"
+    )
     clashes = " ".join(page.evaluate(CLASHES))
     assert "touches" in clashes and "cut off" in clashes
 

@@ -73,14 +73,14 @@ def descend_to(family: Family, fit: Fit, n_components: int, rules: Rules) -> Fit
 
 def approach(top: int, bottom: int) -> list[int]:
     """From `top` down to `bottom`, in steps that shrink to 1 near the bottom."""
-    return [bottom + surplus for surplus in ladder(top - bottom, 0)]
+    return [bottom + surplus for surplus in ladder(top - bottom, 0, leap=3)]
 
 
-def ladder(top: int, bottom: int) -> list[int]:
-    """From `top` down to `bottom`, in steps that shrink to 1 among the small numbers."""
+def ladder(top: int, bottom: int, leap: int = 7) -> list[int]:
+    """From `top` down to `bottom`, each step taking one component in `leap`, or one."""
     rungs = [top]
     while rungs[-1] > bottom:
-        rungs.append(max(bottom, rungs[-1] - max(1, rungs[-1] // 7)))
+        rungs.append(max(bottom, rungs[-1] - max(1, rungs[-1] // leap)))
     return rungs
 
 

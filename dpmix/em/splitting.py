@@ -1,6 +1,6 @@
 """Finds the components that hold more than one cluster, as rare clusters often share one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,8 @@ from dpmix.em.descent import descend, sample, scattered_fit
 from dpmix.em.family import Family
 from dpmix.em.loop import Fit, Rules, begin, evidence, iterate
 
-MOST_MEMBERS = 1000  # of a component, to try a split on
+MOST_MEMBERS = 500  # of a component, to try a split on
+TRIAL_ITERATIONS = 4  # a split that is worth having shows at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Split:
 def trial_splits(family: Family, fit: Fit, rng: np.random.Generator, rules: Rules) -> list[Split]:
     """A split of each component that has two items, the most rewarding first."""
     labels = (family.log_densities(fit.components) + fit.log_weights[:, None]).argmax(axis=0)
-    splits = []
+    splits, rules = [], replace(rules, max_iter=TRIAL_ITERATIONS)
     for k in np.flatnonzero(np.bincount(labels) > 1).tolist():
         members = np.flatnonzero(labels == k)
         own = sample(family, MOST_MEMBERS, rng, among=members)

@@ -28,7 +28,7 @@ def id_column(table: Table, options: Options, taken: Collection[int] = ()) -> in
     if options.id_column:
         return table.find(options.id_column, "--id-column")
     names, kinds = table.names, table.kinds()
-    free = [column for column in range(len(names)) if column not in taken]
+    free = [c for c in range(len(names)) if c not in taken and (names[c] or kinds[c] != "blank")]
     named = [
         column
         for column in free
@@ -38,7 +38,7 @@ def id_column(table: Table, options: Options, taken: Collection[int] = ()) -> in
     ]
     worded = [c for c in free if kinds[c] == "text" and not mentions(names[c], usual.FEATURES)]
     if not free or not table.has_header:
-        return 0 if free else None
+        return free[0] if free else None
     first, others = free[0], [column for column in (*named, *worded) if column != free[0]]
     if UNNAMED.fullmatch(names[first]):
         is_counter = kinds[first] != "text" and all(map(str.isdecimal, table.texts(first)))

@@ -26,12 +26,13 @@ def worksheet_text(raw: bytes, name: str, worksheet: str | None) -> tuple[str, l
         if not sheets:
             raise InputError(f"{name} is empty: check that it was saved in full")
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-        rows = sheet.to_python(skip_empty_area=False)
+        rows = sheet.to_python()
     except CalamineError as error:
         raise InputError(
             f"{name} is not a readable workbook ({error}): unpack it, or save it as .xlsx or CSV"
         ) from None
     text = io.StringIO()
+    text.write("\n" * (sheet.start or (0, 0))[0])  # so that lines are the worksheet's rows
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row]
         for row in rows

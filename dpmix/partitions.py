@@ -11,6 +11,7 @@ from dpmix.labels import renumbered
 LOSSES = ("vi", "binder")
 SPARE_CLUSTERS = 4  # the estimate may have this many more than any draw
 MOST_ROUNDS, MOST_PASSES = 50, 20  # of merging, and of single moves between two of those
+MOST_ITEMS_TO_FINISH, FEW_MOVES = 3000, 0.002  # among more, a pass that moves so few is the last
 MOST_SIMILARITY_ITEMS = 20_000  # 3 GiB
 
 
@@ -112,33 +113,35 @@ class _Search:
 
     def descend(self, start: Ints) -> tuple[int, Ints]:
         labels = start.astype(np.int32)
+        few = int(FEW_MOVES * len(labels)) * (len(labels) > MOST_ITEMS_TO_FINISH)
         for _ in range(MOST_ROUNDS):
             settled, counts = self.kernel.move_items(
-                self.draws, self.offsets, labels, self.n_clusters, self.steps, MOST_PASSES
+                self.draws, self.offsets, labels, self.n_clusters, self.steps, MOST_PASSES, few
             )
-            sizes = np.bincount(settled, minlength=self.n_clusters)
-            labels = self._merges(sizes, counts)[settled]
+            terms = self._terms(settled, counts)
+            labels = _merged(np.triu(terms, 1))[settled]
             if (labels == settled).all():
                 break
-        return self._loss(sizes, counts), settled
+        return int(terms.trace()), settled
 
     def all_together(self) -> tuple[int, Ints]:
         labels = np.zeros(self.draws.shape[1], dtype=np.int32)
         counts = self.kernel.count_overlaps(self.draws, self.offsets, labels, 1)
-        return self._loss(np.bincount(labels), counts), labels
+        return int(self._terms(labels, counts).trace()), labels
 
-    def _loss(self, sizes: Ints, counts: Ints) -> int:
-        """Summed over the draws, less what does not depend on the estimate."""
-        own, shared = self.values[sizes].sum(), self.values.take(counts).sum()
-        return len(self.draws) * int(own) - 2 * int(shared)
+    def _terms(self, labels: Ints, counts: Ints) -> Ints:
+        """On the diagonal, each cluster's part of the loss, summed over the draws and less a
+        constant. Above it, what merging two clusters would add."""
+        sizes = np.bincount(labels, minlength=counts.shape[1]).astype(np.int32)
+        own, shared = (self.kernel.joint_gains(x, self.values) for x in (sizes[None], counts))
+        return len(self.draws) * own - 2 * shared
 
-    def _merges(self, sizes: Ints, counts: Ints) -> Ints:
-        """New numbers for the clusters, which merge disjoint pairs, the best first."""
-        own = self.kernel.joint_gains(sizes.astype(np.int32)[None], self.values)
-        changes = len(self.draws) * own - 2 * self.kernel.joint_gains(counts, self.values)
-        numbers = np.arange(self.n_clusters, dtype=np.int32)
-        while changes.min() < 0:
-            pair = list(np.unravel_index(changes.argmin(), changes.shape))
-            numbers[pair] = pair[0]
-            changes[pair], changes[:, pair] = 0, 0
-        return numbers
+
+def _merged(changes: Ints) -> Ints:
+    """New numbers for the clusters, which merge disjoint pairs, the best first."""
+    numbers = np.arange(len(changes), dtype=np.int32)
+    while changes.min() < 0:
+        pair = list(divmod(int(changes.argmin()), len(changes)))
+        numbers[pair] = pair[0]
+        changes[pair], changes[:, pair] = 0, 0
+    return numbers

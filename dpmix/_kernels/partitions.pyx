@@ -16,7 +16,6 @@ ctypedef fused label_t:
 
 cdef enum:
     SCORES_AT_ONCE = 32768  # they stay in cache while one draw after another passes by
-    SETTLED = 500  # a pass that moves fewer than one item in so many is the last
 
 
 def count_overlaps(
@@ -44,12 +43,13 @@ def count_overlaps(
 def move_items(
     const label_t[:, ::1] draws not None, const int64_t[::1] offsets not None,
     const int32_t[::1] start not None, Py_ssize_t n_clusters, const uint32_t[::1] steps not None,
-    Py_ssize_t most_passes,
+    Py_ssize_t most_passes, Py_ssize_t few_moves,
 ):
     """Move single items while that lowers the loss. Returns the labels and their overlap table.
 
     `steps[m]` is what the loss's size function gains from m items to m + 1. A pass notes each
-    item's best cluster, then makes those moves in turn that are still worth making.
+    item's best cluster, then makes those moves in turn that are still worth making. A pass with
+    no more than `few_moves` is the last.
     """
     cdef Py_ssize_t n_draws = draws.shape[0], n_items = draws.shape[1]
     if not (
@@ -121,16 +121,15 @@ def move_items(
                 sizes[k] += 1
                 labels[i] = k
                 n_moves += 1
-            if n_moves <= n_items // SETTLED:
+            if n_moves <= few_moves:
                 break
     return moved, table
 
 
 def joint_gains(const int32_t[:, ::1] counts not None, const int64_t[::1] values not None):
-    """For clusters a < b, Σ values[x + y] − values[x] − values[y] over the rows' counts x, y."""
+    """For clusters a < b, Σ values[x + y] − values[x] − values[y] over the rows' counts x, y.
+    The diagonal has Σ values[x], over the counts that are not 0."""
     cdef Py_ssize_t row, a, b, x, y, n_found, n_clusters = counts.shape[1]
-    if np.min(counts, initial=0) < 0 or np.sum(counts, axis=1).max(initial=0) >= values.shape[0]:
-        raise ValueError("the counts lie outside the table of values")
     total = np.zeros((n_clusters, n_clusters), dtype=np.int64)
     cdef int64_t[:, ::1] gains = total
     cdef int64_t[::1] found = np.empty(n_clusters + 1, dtype=np.int64)
@@ -141,7 +140,13 @@ def joint_gains(const int32_t[:, ::1] counts not None, const int64_t[::1] values
                 found[n_found] = a
                 n_found += counts[row, a] != 0
             for a in range(n_found):
+                x = counts[row, found[a]]
+                if not 0 < x < values.shape[0]:
+                    raise ValueError("a count lies outside the table of values")
+                gains[found[a], found[a]] += values[x]
                 for b in range(a + 1, n_found):
-                    x, y = counts[row, found[a]], counts[row, found[b]]
+                    y = counts[row, found[b]]
+                    if not 0 < y < values.shape[0] - x:
+                        raise ValueError("a count lies outside the table of values")
                     gains[found[a], found[b]] += values[x + y] - values[x] - values[y]
     return total

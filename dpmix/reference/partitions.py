@@ -7,8 +7,6 @@ import numpy as np
 
 from dpmix.arrays import Ints
 
-SETTLED = 500  # a pass that moves fewer than one item in so many is the last
-
 
 def count_overlaps(draws: Ints, offsets: Ints, labels: Ints, n_clusters: int) -> Ints:
     counts = np.zeros((offsets[-1], n_clusters), dtype=np.int32)
@@ -18,7 +16,13 @@ def count_overlaps(draws: Ints, offsets: Ints, labels: Ints, n_clusters: int) ->
 
 
 def move_items(
-    draws: Ints, offsets: Ints, start: Ints, n_clusters: int, steps: Ints, most_passes: int
+    draws: Ints,
+    offsets: Ints,
+    start: Ints,
+    n_clusters: int,
+    steps: Ints,
+    most_passes: int,
+    few_moves: int,
 ) -> tuple[Ints, Ints]:
     """A pass notes each item's best cluster, then makes the moves that are still worth making."""
     labels, steps = start.copy(), steps.astype(np.int64)
@@ -41,14 +45,15 @@ def move_items(
                 counts[np.ix_(offsets[:-1] + draws[:, item], pair)] += [-1, 1]
                 sizes[pair] += [-1, 1]
                 labels[item] = cluster
-        if np.count_nonzero(labels != before) <= len(labels) // SETTLED:
+        if np.count_nonzero(labels != before) <= few_moves:
             break
     return labels, counts
 
 
 def joint_gains(counts: Ints, values: Ints) -> Ints:
-    """For clusters a < b, Σ values[x + y] − values[x] − values[y] over the rows' counts x, y."""
-    gains = np.zeros((counts.shape[1],) * 2, dtype=np.int64)
+    """For clusters a < b, Σ values[x + y] − values[x] − values[y] over the rows' counts x, y.
+    The diagonal has Σ values[x]."""
+    gains = np.diag(values[counts].sum(axis=0))
     for a in range(len(gains)):
         x, y = counts[:, [a]], counts[:, a + 1 :]
         gains[a, a + 1 :] = (values[x + y] - values[x] - values[y]).sum(axis=0)

@@ -58,6 +58,10 @@ class TimeCourseResult(Clustering):
         if self.resolution is not None:
             self._checked_resolution(self.resolution)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the compiled scorer, which cannot be pickled."""
+        return {name: value for name, value in vars(self).items() if name != "_items"}
+
     @classmethod
     def from_run(cls, run: Run) -> "TimeCourseResult":
         return cls(run)
@@ -162,7 +166,7 @@ class TimeCourseResult(Clustering):
         curves = denoised_curves(self._items.moments, self._draws, self.data.centred)
         return for_all_rows(curves, self._used)
 
-    # New items, on the scale of `data.values`
+    # New items: a table is transformed as the fitted one was, and an array is taken as given
 
     def predict_proba(self, new: TimeCourses | ArrayLike) -> Floats:
         """(n, n_clusters), given that each item belongs to a known cluster: see `prediction`."""

@@ -23,6 +23,7 @@ def join_without_gaps(curves: Floats, residuals: Floats, components: Ints, gap: 
     """
     centred = curves - curves.mean(axis=0)
     directions = np.linalg.svd(centred, full_matrices=False)[2][:MOST_DIRECTIONS].T
+    squares = np.bincount(components, np.einsum("ij,ij->i", residuals, residuals))
     means, residuals = centred @ directions, residuals @ directions
     sizes = np.bincount(components).astype(float)
     by_component = np.split(residuals[np.argsort(components)], np.cumsum(sizes[:-1], dtype=int))
@@ -37,7 +38,10 @@ def join_without_gaps(curves: Floats, residuals: Floats, components: Ints, gap: 
         spread /= sizes[others] + sizes[a] + BORROWED_ITEMS - 2
         error = 1 / np.sqrt(np.minimum(sizes[others], sizes[a]))
         width = np.sqrt(np.maximum(spread, np.finfo(float).tiny)) * (1 + ALLOWANCE * error)
-        separations[a, others] = separations[others, a] = (lines**2).sum(axis=1) / width
+        lengths = (lines**2).sum(axis=1)
+        by_chance = squares[others] / sizes[others] ** 2 + squares[a] / sizes[a] ** 2
+        beyond_chance = np.sqrt(lengths * np.maximum(lengths - by_chance, 0))
+        separations[a, others] = separations[others, a] = beyond_chance / width
 
     for a in range(1, len(curves)):
         measure(a, numbers[:a])
@@ -47,6 +51,7 @@ def join_without_gaps(curves: Floats, residuals: Floats, components: Ints, gap: 
         scatters[a] += scatters[b] + sizes[a] * share * np.outer(line, line)
         means[a] += share * line
         sizes[a] += sizes[b]
+        squares[a] += squares[b]
         numbers[numbers == b] = a
         separations[b] = separations[:, b] = np.inf
         measure(a, np.setdiff1d(numbers, a))

@@ -4,6 +4,7 @@ import numpy as np
 
 from dpmix.arrays import Floats, Ints
 from dpmix.backends import kernel
+from dpmix.limits import check_memory
 from dpmix.parallel import serial_blas
 from dpmix.partitions import evenly_spaced
 from dpmix.timecourse.draws import Draws
@@ -42,6 +43,8 @@ def memberships(
         mixtures = (np.log(draws.sizes[rows] / totals), offsets, *wiring)
         batches.append((draws.means[rows], draws.sds[rows], mixtures))
 
+    job = f"keeping {len(items):,} x {n_targets:,} probabilities"
+    check_memory(2 * 8 * len(items) * n_targets, job)
     add_memberships = kernel(backend, "pooling").add_memberships
     probabilities, log_densities = np.empty((len(items), n_targets)), np.empty(len(items))
     with serial_blas():

@@ -24,7 +24,8 @@ OF_CURVES = ("correlation", "amplitude")
 # In standard deviations of simulated data's measures. A false alarm about the curves costs most.
 LIMITS = np.array([5.0, 5.0, 3.5, 3.5])
 N_DRAWS, SIMULATIONS_AT_ONCE, MOST_SIMULATIONS = 16, 8, 64
-MOST_VALUES, FEWEST_ITEMS = 60_000, 300  # a misfit that so many values hide does no harm
+MOST_VALUES, FEWEST_ITEMS = 30_000, 300  # a misfit that so many values hide does no harm
+MOST_EM_VALUES = 8000  # an EM fit is wanted at once
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class ModelCheck:
 def check_model(moments: Moments, draws: Draws, origin: Floats) -> ModelCheck:
     """`origin` is the curve of an item that does not respond."""
     rng, (n_items, n_times) = np.random.default_rng(0), moments.counts.shape
-    items = rng.permutation(n_items)[: max(MOST_VALUES // n_times, FEWEST_ITEMS)]
+    most = MOST_VALUES if len(draws) > 1 else MOST_EM_VALUES
+    items = rng.permutation(n_items)[: max(most // n_times, FEWEST_ITEMS)]
     counts, means, within = moments.counts[items], moments.means[items], moments.within[items]
     seen, n_values = counts > 0, counts.sum(axis=1)
     within_dof = n_values - seen.sum(axis=1)
@@ -71,7 +73,8 @@ def check_model(moments: Moments, draws: Draws, origin: Floats) -> ModelCheck:
             noise = seen * rng.standard_normal(seen.shape)
             simulated.append(measure(noise, 2 * rng.standard_gamma(within_dof / 2)))
         scores = _scores(np.mean(real, axis=0), np.array(simulated))
-        if ((scores < LIMITS / 2) | (scores > 4 * LIMITS)).all():  # no verdict is in doubt
+        doubt = np.exp(2.5 / np.sqrt(2 * len(simulated) - 2))  # in a spread from so few
+        if ((scores < LIMITS / doubt) | (scores > LIMITS * doubt)).all():
             break
     misfits = tuple(name for name, over in zip(MISFITS, scores > LIMITS, strict=True) if over)
     return ModelCheck(dict(zip(MISFITS, scores.tolist(), strict=True)), misfits)

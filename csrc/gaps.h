@@ -3,6 +3,7 @@
 
 #define FIELD(name) vload(lanes + (name) * DPMIX_LANES)
 #define TOGETHER 4 /* items scored at once */
+#define AHEAD 8    /* items fetched before their turn */
 #define RUN 32      /* items weighed stage by stage */
 
 /* Fills in all that follows from the three variances. */
@@ -79,6 +80,16 @@ static void score_gappy(const dpmix_gaps *gaps, ptrdiff_t first, ptrdiff_t n_ite
     }
 }
 
+/* A component's members lie scattered, so the processor cannot guess which comes next. */
+INLINE void fetch_item(const dpmix_gaps *gaps, ptrdiff_t item) {
+    item -= gaps->first;
+    for (ptrdiff_t j = 0; j < gaps->stride; j += DPMIX_LANES) {
+        PREFETCH(gaps->means + item * gaps->stride + j);
+        PREFETCH(gaps->counts + item * gaps->stride + j);
+    }
+    PREFETCH(gaps->tallies + item * (gaps->n_replicates + 1));
+}
+
 INLINE vec sum_together(const dpmix_gaps *gaps, const int32_t *listed, const int count,
                         const double *lanes) {
     ptrdiff_t items[TOGETHER];
@@ -95,8 +106,11 @@ static void sum_gappy(const dpmix_gaps *gaps, const int32_t *items, ptrdiff_t n_
     for (ptrdiff_t lane = 0; lane < DPMIX_LANES; lane += WIDTH) {
         vec sum = vset(0);
         ptrdiff_t i = 0;
-        for (; i + TOGETHER <= n_items; i += TOGETHER)
+        for (; i + TOGETHER <= n_items; i += TOGETHER) {
+            for (ptrdiff_t next = i + AHEAD; next < i + AHEAD + TOGETHER && next < n_items; next++)
+                fetch_item(gaps, items[next]);
             sum += sum_together(gaps, items + i, TOGETHER, panel + lane);
+        }
         for (; i < n_items; i++) sum += sum_together(gaps, items + i, 1, panel + lane);
         vstore(sums + lane, sum);
     }
@@ -113,6 +127,7 @@ static void weigh_gappy(const dpmix_gaps *gaps, const int32_t *items, ptrdiff_t 
         const double *means[RUN];
         double weights[RUN] = {0}, levels[RUN] = {0}, roots[RUN];
         for (ptrdiff_t i = 0; i < n; i++) {
+            if (first + i + AHEAD < n_items) fetch_item(gaps, items[first + i + AHEAD]);
             const int32_t *counts = gaps->counts + (items[first + i] - gaps->first) * stride;
             means[i] = gaps->means + (items[first + i] - gaps->first) * stride;
             vec weight = vset(0), pull = vset(0);
@@ -143,6 +158,33 @@ static void weigh_gappy(const dpmix_gaps *gaps, const int32_t *items, ptrdiff_t 
     }
 }
 
+/* The Cholesky factor U in place of the upper triangle, and U⁻ᵀh in place of h, for matrices so
+ * small that LAPACK's calls cost more than their work. Left of the diagonal, a row's vector must
+ * hold finite numbers. Returns 0 if a pivot is not positive. */
+static int factor_small(double *matrix, ptrdiff_t n, ptrdiff_t stride, double *h) {
+    double whitened[DPMIX_SMALL_MATRIX];
+    for (ptrdiff_t j = 0; j < n; j++) {
+        double *pivot = matrix + j * stride;
+        if (!(pivot[j] > 0)) return 0;
+        double inverse = 1 / pivot[j], scale = sqrt(inverse), pull = h[j] * inverse;
+        whitened[j] = h[j] * scale;
+        for (ptrdiff_t i = j + 1; i < n; i++) {
+            vec share = vset(-pivot[i] * inverse);
+            double *row = matrix + i * stride;
+            for (ptrdiff_t c = i & -WIDTH; c < n; c += WIDTH)
+                vstore(row + c, vfma(share, vload(pivot + c), vload(row + c)));
+        }
+        for (ptrdiff_t c = j & -WIDTH; c < n; c += WIDTH) {
+            vstore(h + c, vfma(vset(-pull), vload(pivot + c), vload(h + c)));
+            vstore(pivot + c, vload(pivot + c) * scale);
+        }
+    }
+    memset(h, 0, stride * sizeof(double));
+    memcpy(h, whitened, n * sizeof(double));
+    return 1;
+}
+
+#undef AHEAD
 #undef RUN
 #undef TOGETHER
 #undef FIELD

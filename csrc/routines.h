@@ -16,6 +16,9 @@
 /* Rows handed to a routine are padded to a multiple of this many doubles. */
 #define DPMIX_LANES 8
 
+/* The largest order that factor_small takes. */
+#define DPMIX_SMALL_MATRIX 48
+
 typedef struct {
     const char *name;
 
@@ -37,6 +40,7 @@ typedef struct {
                     const double *level, double *scores);
 
     /* gaps.h */
+    int (*factor_small)(double *matrix, ptrdiff_t n, ptrdiff_t stride, double *h);
     void (*derive_gap_panel)(double *panel, ptrdiff_t n_replicates);
     void (*score_gappy)(const dpmix_gaps *gaps, ptrdiff_t first, ptrdiff_t n_items,
                         const double *panels, ptrdiff_t n_components, double *scores,

@@ -7,11 +7,13 @@
 typedef double vec __attribute__((vector_size(8 * WIDTH)));
 typedef uint64_t vbits __attribute__((vector_size(8 * WIDTH)));
 #define INLINE static inline __attribute__((always_inline))
+#define PREFETCH(address) __builtin_prefetch(address)
 #define LESS(a, b) ((vbits)((a) < (b)))
 #else
 typedef double vec;
 typedef uint64_t vbits;
 #define INLINE static __inline
+#define PREFETCH(address) ((void)(address))
 #define LESS(a, b) ((vbits)0 - ((a) < (b)))
 #endif
 

@@ -18,6 +18,7 @@ const dpmix_routines TABLE = {
     .place_mean = place_mean,
     .set_predictive_lane = set_predictive_lane,
     .predict = predict,
+    .factor_small = factor_small,
     .derive_gap_panel = derive_gap_panel,
     .score_gappy = score_gappy,
     .sum_gappy = sum_gappy,

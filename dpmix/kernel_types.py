@@ -96,6 +96,8 @@ class Target:
     sampler: str
     warmup: int
     """Step sizes and effort adapt during this many sweeps."""
+    sketches: Features | None = None
+    """Where gaps are few: the items that have them, as if complete, to propose labels with."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,8 +65,11 @@ def test_many_blocks_with_an_opening_and_every_kind_of_move(missing):
     assert all(run.acceptance[move] > 0 for move in ("reassignment", "split", "merge"))
 
 
-def test_long_curves_do_not_overflow_the_determinant():
-    values = dpmix.simulate(8, 2, times=range(300), curves=100, sds=0.01, seed=1).values
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_long_curves_do_not_overflow_the_determinant(missing):
+    values = dpmix.simulate(
+        8, 2, times=range(300), curves=100, sds=0.01, missing=missing, seed=1
+    ).values
     run = assert_same_draws(dpmix.TimeCourseMixture(), values, seed=1, sweeps=12, start="one")
     assert np.isfinite(run.trace["loglik"]).all()
 

@@ -32,7 +32,7 @@ CHOICES = PriorChoices(
     alpha_prior=(2.0, 1.5),
 )
 MOST_Z = 4.5
-CASES = ["complete", "gaps", "centred", "centred gaps", "one replicate"]
+CASES = ["complete", "gaps", "centred", "centred gaps", "sketched gaps", "one replicate"]
 
 
 def items_of(case):
@@ -128,7 +128,9 @@ def enumeration_error(case, name, backend, n_draws, thin):
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("name", SAMPLERS)
-def test_partition_frequencies_match_enumeration(name, case):
+def test_partition_frequencies_match_enumeration(name, case, monkeypatch):
+    if "sketched" in case:  # with this many gaps the sketches are poor, which is the harder test
+        monkeypatch.setattr("dpmix.timecourse.features.MOST_SKETCHED", 1)
     largest_z, variation = enumeration_error(case, name, "compiled", n_draws=40_000, thin=7)
     assert largest_z < MOST_Z
     assert variation < 0.025
@@ -221,7 +223,8 @@ def geweke(name, backend, choices, with_gaps, n_worlds, n_sweeps):
     ("choices", "with_gaps"), [(CHOICES, True), (MIXED, False)], ids=["gaps", "other priors"]
 )
 @pytest.mark.parametrize("name", SAMPLERS)
-def test_joint_distribution_is_invariant(name, choices, with_gaps):
+def test_joint_distribution_is_invariant(name, choices, with_gaps, monkeypatch):
+    monkeypatch.setattr("dpmix.timecourse.features.MOST_SKETCHED", 1)
     largest_z, correlation = geweke(name, "compiled", choices, with_gaps, 2500, n_sweeps=60)
     assert largest_z < MOST_Z
     assert correlation < 0.9  # a sampler that stood still would pass too

@@ -44,6 +44,7 @@ cdef struct Worker:
 
 cdef struct Chain:
     Mixture *mixture
+    const double *sketch_blocks  # or NULL
     bitgen_t *rng
     int sampler, alpha_update
     double alpha_shape, alpha_rate
@@ -62,9 +63,10 @@ cdef struct Chain:
     double *scores  # (capacity + LANES,)
     double *log_weights  # (capacity,)
     int32_t *first_member  # (capacity + 1,), into members
+    bint lists_complete
     int32_t *members  # (n_items + 1,)
-    int32_t *candidates  # (n_items + BLOCK,)
-    double *uniforms  # (n_items + BLOCK,)
+    int32_t *candidates  # (n_items,)
+    double *uniforms  # (n_items + the number with gaps,)
     double *spare_row
     double *spare_panel
     double *diagonal  # (width,), and so are the next two
@@ -76,7 +78,7 @@ cdef struct Chain:
     Py_ssize_t n_workers, next_block
     Worker *workers
     PyThread_type_lock claim
-    bint dismissed
+    bint sketching, dismissed
 
     void *owner
     int (*grow)(void *owner) except -1 nogil

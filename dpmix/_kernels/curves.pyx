@@ -82,7 +82,7 @@ cdef void draw_mean_through_curves(Chain *c, Py_ssize_t k) noexcept nogil:
     cdef const double *variance = component(m, k).noise.variance
     cdef Members gappy = gappy_members(c, k)
     cdef Members complete = Members(
-        c.members + c.first_member[k], <Py_ssize_t>size_of(m, k) - gappy.count)
+        c.members + c.first_member[k], <Py_ssize_t>size_of(m, k) - gappy.count, False)
     cdef double *total = c.spare_row
     cdef Py_ssize_t i
     if variance[<int>TIME] < LEAST_TIME_SHARE * variance[<int>RESIDUAL]:

@@ -19,7 +19,7 @@ from dpmix._kernels.mixture cimport (
     BLOCK, ITEM, RESIDUAL, TIME, Mixture, component, lane_of, mean_of, sums_of,
 )
 from dpmix._kernels.scoring cimport derive_curve, set_gap_lane
-from dpmix._kernels.vector cimport LANES
+from dpmix._kernels.vector cimport LANES, SMALL_MATRIX
 
 
 cdef inline double shrink(
@@ -122,6 +122,8 @@ cdef bint factor_dense(
         for i in range(j * width + j - j % LANES, (j + 1) * width):
             matrix[i] = c.prior_precision[i] - matrix[i] - shared
         matrix[j * width + j] += c.diagonal[j] + count * noise.p
+    if n_times <= SMALL_MATRIX:
+        return m.vector.factor_small(matrix, n_times, width, c.linear)
     if not cholesky(n_times, matrix, width):
         return False
     solve_upper(True, n_times, matrix, width, c.linear)

@@ -47,12 +47,12 @@ cdef void drop_component(Chain *c, Py_ssize_t k) noexcept nogil:
             labels[item] = new if labels[item] == last else labels[item]
 
 
-cdef void list_members(Chain *c, Py_ssize_t first_item) noexcept nogil:
-    """Sort the items from first_item on by component. Each list ends at first_member[k + 1]."""
+cdef void list_members(Chain *c, bint with_complete) noexcept nogil:
+    """Sort all items, or those with gaps, by component. Each list ends at first_member[k + 1]."""
     cdef Mixture *m = c.mixture
-    cdef Py_ssize_t k, item, start = 0
+    cdef Py_ssize_t k, item, start = 0, first_item = 0 if with_complete else m.n_complete
     cdef int32_t *next_place = c.first_member + 1
-    c.first_member[0] = 0
+    c.first_member[0], c.lists_complete = 0, with_complete
     for k in range(m.n_components):
         next_place[k] = start
         start += <Py_ssize_t>(sums_of(m, k)[<int>GAPPY] if first_item else size_of(m, k))
@@ -65,13 +65,15 @@ cdef void list_members(Chain *c, Py_ssize_t first_item) noexcept nogil:
 cdef const double *complete_sums(Chain *c, Py_ssize_t k, Members gappy) noexcept nogil:
     """The sums of a component's complete members, valid until the next call."""
     cdef Mixture *m = c.mixture
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, n_complete = <Py_ssize_t>size_of(m, k) - gappy.count
     if gappy.count == 0:
         return sums_of(m, k)
-    if gappy.count == size_of(m, k):
+    if n_complete == 0 or (gappy.follow_complete and n_complete < gappy.count):
         memset(c.spare_row, 0, m.row * sizeof(double))
-        return c.spare_row
-    memcpy(c.spare_row, sums_of(m, k), m.row * sizeof(double))
-    for i in range(gappy.count):
-        m.vector.add_row(c.spare_row, row_of(m, gappy.items[i]), -1, m.row)
+        for i in range(-n_complete, 0):
+            m.vector.add_row(c.spare_row, row_of(m, gappy.items[i]), 1, m.row)
+    else:
+        memcpy(c.spare_row, sums_of(m, k), m.row * sizeof(double))
+        for i in range(gappy.count):
+            m.vector.add_row(c.spare_row, row_of(m, gappy.items[i]), -1, m.row)
     return c.spare_row

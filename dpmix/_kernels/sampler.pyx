@@ -95,6 +95,7 @@ cdef class Sampler:
     cdef int _take_target(self, target) except -1:
         cdef Chain *c = &self.chain
         cdef Mixture *m = c.mixture
+        cdef Scorer sketches
         c.sampler = SAMPLERS.index(target.sampler)
         c.alpha_update = ALPHA_UPDATES.index(target.alpha_update)
         c.alpha_shape, c.alpha_rate, c.warmup = target.alpha_shape, target.alpha_rate, target.warmup
@@ -103,6 +104,14 @@ cdef class Sampler:
         spectrum = np.reshape(target.spectrum, m.n_times)
         self.item_arrays = []
         c.spectrum = <double *>self.keep(self.item_arrays, m.width, spectrum)
+        if target.sketches is not None:
+            sketches = Scorer(target.sketches)
+            if (sketches.mixture.n_complete, sketches.mixture.n_times) != (
+                m.n_items - m.n_complete, m.n_times
+            ):
+                raise ValueError("these sketches are not of these items")
+            self.item_arrays.append(sketches)
+            c.sketch_blocks = sketches.mixture.blocks
         if has_gaps(m):
             basis, precision = target.features.basis, np.zeros((m.n_times, m.width))
             precision[:, :m.n_times] = basis / spectrum @ basis.T
@@ -117,7 +126,7 @@ cdef class Sampler:
         cdef Py_ssize_t worker
         c.members = <int32_t *>self.keep(arrays, m.n_items // 2 + 1)
         c.candidates = <int32_t *>self.keep(arrays, m.n_items // 2 + 1)
-        c.uniforms = <double *>self.keep(arrays, m.n_items + LANES)
+        c.uniforms = <double *>self.keep(arrays, 2 * m.n_items - m.n_complete)
         c.spare_row = <double *>self.keep(arrays, m.row)
         c.spare_panel = <double *>self.keep(arrays, m.gaps.n_fields * LANES)
         c.diagonal = <double *>self.keep(arrays, m.width)

@@ -16,6 +16,10 @@ cdef void set_gap_lane(
 cdef void derive_curve(const Mixture *m, Py_ssize_t k) noexcept nogil
 cdef void tabulate(const Mixture *m, Py_ssize_t first, Py_ssize_t last) noexcept nogil
 cdef double item_density(const Mixture *m, Py_ssize_t item, Py_ssize_t k) noexcept nogil
+cdef void score_linear(
+    const Mixture *m, const double *blocks, Py_ssize_t first, Py_ssize_t n_items, double *scores,
+    Py_ssize_t stride,
+) noexcept nogil
 cdef void score_items(
     const Mixture *m, Py_ssize_t first, Py_ssize_t n_items, double *scores, Py_ssize_t stride
 ) noexcept nogil

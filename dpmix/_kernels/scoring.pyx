@@ -70,8 +70,7 @@ cdef void tabulate(const Mixture *m, Py_ssize_t first, Py_ssize_t last) noexcept
     """Make components first..last-1 ready for scoring, after their Θ or λ changed."""
     cdef Py_ssize_t k, n_fields = m.gaps.n_fields
     for k in range(first, last):
-        if m.n_complete:
-            set_coefficients(m, k)
+        set_coefficients(m, k)
         if has_gaps(m):
             set_gap_lane(m, lane_of(m.gap_panels, n_fields, k), component(m, k).noise.variance,
                          curve_of(m, k))
@@ -90,24 +89,31 @@ cdef double item_density(const Mixture *m, Py_ssize_t item, Py_ssize_t k) noexce
     return densities[k % LANES]
 
 
-cdef void score_items(
-    const Mixture *m, Py_ssize_t first, Py_ssize_t n_items, double *scores, Py_ssize_t stride
+cdef void score_linear(
+    const Mixture *m, const double *blocks, Py_ssize_t first, Py_ssize_t n_items, double *scores,
+    Py_ssize_t stride,
 ) noexcept nogil:
-    """scores[k * stride + i] for the items first + i, which are all complete or all not."""
     cdef Py_ssize_t n_linear = m.n_times + CURVE - WITHIN, offset, length
-    if first >= m.n_complete:
-        m.vector.score_gappy(
-            &m.gaps, first - m.n_complete, n_items, m.gap_panels, m.n_components, scores, stride)
-        return
     while n_items:
         offset = first % BLOCK
         length = min(n_items, BLOCK - offset)
         multiply(False, False, m.n_components, length, n_linear,
                  coefficients_of(m, 0) + <int>WITHIN, m.slot,
-                 m.blocks + (first - offset) * n_linear + offset, BLOCK, 0, scores, stride)
+                 blocks + (first - offset) * n_linear + offset, BLOCK, 0, scores, stride)
         first += length
         scores += length
         n_items -= length
+
+
+cdef void score_items(
+    const Mixture *m, Py_ssize_t first, Py_ssize_t n_items, double *scores, Py_ssize_t stride
+) noexcept nogil:
+    """scores[k * stride + i] for the items first + i, which are all complete or all not."""
+    if first < m.n_complete:
+        score_linear(m, m.blocks, first, n_items, scores, stride)
+    else:
+        m.vector.score_gappy(
+            &m.gaps, first - m.n_complete, n_items, m.gap_panels, m.n_components, scores, stride)
 
 
 cdef class Scorer:

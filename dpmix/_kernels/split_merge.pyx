@@ -145,17 +145,16 @@ cdef double score_group(
     cdef Mixture *m = c.mixture
     cdef double log_weight = propose_noise(c, sums_of(m, k), &component(m, k).noise, fresh)
     cdef int32_t *listed = <int32_t *>c.uniforms  # idle between reassignments
-    cdef Py_ssize_t i, n_gappy = 0
+    cdef Py_ssize_t i, n_listed = 0, n_gappy = <Py_ssize_t>sums_of(m, k)[<int>GAPPY]
     if log_weight == -INFINITY:
         return log_weight
     log_weight += log_gamma(size_of(m, k))
-    if sums_of(m, k)[<int>GAPPY] == 0 and not fresh:
+    if n_gappy == 0 and not fresh:
         return log_weight + component(m, k).evidence
-    for i in range(count if has_gaps(m) else 0):
-        if c.members[i] >= m.n_complete and (side < 0 or c.candidates[i] == side):
-            listed[n_gappy] = c.members[i]
-            n_gappy += 1
-    return log_weight + evidence(c, k, Members(listed, n_gappy))
+    for i in range(count if n_gappy else 0):
+        listed[n_listed] = c.members[i]
+        n_listed += side < 0 or c.candidates[i] == side
+    return log_weight + evidence(c, k, Members(listed + (n_listed - n_gappy), n_gappy, True))
 
 
 cdef double weigh_partners(

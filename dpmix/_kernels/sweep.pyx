@@ -26,7 +26,7 @@ cdef int change_components(Chain *c, bint eager) except -1 nogil:
     cdef Py_ssize_t n_visits = c.typical_components + m.n_items // 64
     cdef Py_ssize_t n_attempts = c.typical_components * min(2000 + m.n_items, 6000) // 2000
     cdef double affordable = (30 + m.n_items / 400.0) * (4 if eager else 1)
-    if has_gaps(m):  # then each costs a dense factorisation
+    if has_gaps(m) and not eager:  # then each costs a dense factorisation
         n_visits, n_attempts = n_visits // 4, n_attempts // 3
     for k in range(m.n_components):
         refresh_predictive(c, k)
@@ -45,7 +45,7 @@ cdef void draw_means(Chain *c) noexcept nogil:
     cdef Mixture *m = c.mixture
     cdef Py_ssize_t k
     if has_gaps(m):
-        list_members(c, m.n_complete)
+        list_members(c, 2 * m.n_complete < m.n_items)
     for k in range(m.n_components):
         draw_mean(c, k, gappy_members(c, k))
 
@@ -54,6 +54,7 @@ cdef int sweep(Chain *c) except -1 nogil:
     cdef Mixture *m = c.mixture
     cdef Py_ssize_t k
     cdef bint eager = c.sweep < min(c.warmup, EAGER_SWEEPS)
+    cdef bint thorough = eager or c.sweep % CHANGE_PERIOD == 0
     make_room(c)  # in case the last sweep ended for lack of it
     if c.sweep % RECOUNT_PERIOD == 0:
         recount(c)
@@ -63,13 +64,13 @@ cdef int sweep(Chain *c) except -1 nogil:
         memset(c.moves, 0, sizeof(c.moves))
 
     if c.sampler == GIBBS:
-        reassign_all(c)
-        if eager or c.sweep % CHANGE_PERIOD == 0:
+        reassign_all(c, not thorough)
+        if thorough:
             change_components(c, eager)
         draw_means(c)
     else:
         propose_labels(c)
-        list_members(c, 0)
+        list_members(c, True)
         for k in range(m.n_components):
             draw_mean_through_curves(c, k)
     update_variances(c)

@@ -6,6 +6,7 @@ from dpmix._kernels.layout cimport Gaps, Shrunk
 cdef extern from "routines.h" nogil:
     enum:
         LANES "DPMIX_LANES"
+        SMALL_MATRIX "DPMIX_SMALL_MATRIX"
 
     ctypedef struct Routines "dpmix_routines":
         const char *name
@@ -31,6 +32,8 @@ cdef extern from "routines.h" nogil:
             const double *panels, Py_ssize_t n, Py_ssize_t n_times, const double *row,
             const double *level, double *scores) noexcept nogil
 
+        int (*factor_small)(
+            double *matrix, Py_ssize_t n, Py_ssize_t stride, double *h) noexcept nogil
         void (*derive_gap_panel)(double *panel, Py_ssize_t n_replicates) noexcept nogil
         void (*score_gappy)(
             const Gaps *gaps, Py_ssize_t first, Py_ssize_t n_items, const double *panels,

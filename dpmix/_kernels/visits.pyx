@@ -44,7 +44,7 @@ cdef int visit(Chain *c, Py_ssize_t item) except -1 nogil:
     cdef Py_ssize_t own = c.labels[item], new = m.n_components
     cdef bint alone = size_of(m, own) == 1
     cdef int32_t listed = item
-    cdef Members gappy = Members(&listed, item >= m.n_complete)
+    cdef Members gappy = Members(&listed, item >= m.n_complete, False)
     cdef Py_ssize_t apart = own if alone else new  # where the item would be on its own
     memcpy(sums_of(m, apart), row_of(m, item), m.row * sizeof(double))
     cdef double log_weight = propose_noise(

@@ -25,6 +25,7 @@ class Chain:
     def __init__(self, target: Target, state: ChainState) -> None:
         self.target, self.features = target, target.features
         self.items = Scorer(target.features)
+        self.sketches = Scorer(target.sketches) if target.sketches else None
         self.rng = np.random.Generator(np.random.SFC64(0))
         self.rng.bit_generator.state = state.generator
         self.labels = np.array(state.labels, dtype=np.int32)

@@ -19,7 +19,7 @@ def change_components(chain: Chain, eager: bool) -> None:
     n_visits = chain.typical_components + n_items // 64
     n_attempts = chain.typical_components * min(2000 + n_items, 6000) // 2000
     affordable = (30 + n_items / 400) * (4 if eager else 1)
-    if chain.has_gaps:
+    if chain.has_gaps and not eager:
         n_visits, n_attempts = n_visits // 4, n_attempts // 3
     for _ in range(1 + n_visits):
         visit(chain, chain.cursor)
@@ -41,9 +41,10 @@ def sweep(chain: Chain) -> None:
         chain.moves[:] = 0
 
     if chain.target.sampler == "gibbs":
-        reassign_all(chain)
         eager = chain.sweep < min(warmup, EAGER_SWEEPS)
-        if eager or chain.sweep % CHANGE_PERIOD == 0:
+        thorough = eager or chain.sweep % CHANGE_PERIOD == 0
+        reassign_all(chain, may_sketch=not thorough)
+        if thorough:
             change_components(chain, eager)
         draw_means(chain)
     else:

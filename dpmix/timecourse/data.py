@@ -15,7 +15,7 @@ from dpmix.limits import MOST_ITEMS, MOST_POINTS, MOST_REPLICATES, check_limit, 
 from dpmix.timecourse.transforms import Transform
 
 ALL_MISSING = "all values missing"
-LARGEST_VALUE = 1e150  # its square is finite
+LARGEST_VALUE = 1e100  # sums of its square are finite
 
 
 @dataclass(frozen=True, eq=False, repr=False)

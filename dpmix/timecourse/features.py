@@ -1,9 +1,10 @@
 """Reduces each item's J x R values to the few numbers that its likelihood depends on."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.errors import InputError
 from dpmix.kernel_types import (
     BLOCK,
     COUNT,
@@ -23,7 +24,7 @@ from dpmix.kernel_types import (
 CHUNK_VALUES = 200_000  # temporaries stay in cache
 SAMPLE_SIZE = 4000  # enough to see the scales
 WILD = 300  # times the median distance from the middle
-LARGEST_VALUE = 1e100
+MOST_SKETCHED = 0.15  # the share of values missing. Beyond it, too many proposals fail.
 
 
 class Moments:
@@ -51,8 +52,6 @@ class Moments:
             left = left.reshape(-1, n_times * n_slots)
             self.means[part] = means.reshape(-1, n_times)
             self.within[part] = np.einsum("ij,ij->i", left, left)
-        if not max(np.abs(self.means).max(), self.within.max() ** 0.5) < LARGEST_VALUE:
-            raise InputError(f"values beyond {LARGEST_VALUE:g} cannot be squared: rescale them")
         self.n_replicates = max(1, int(self.counts.max(initial=1)))
         self.complete = (self.counts == self.n_replicates).all(axis=1)
 
@@ -141,6 +140,24 @@ def select(features: Features, items: Ints) -> Features:
         features.gappy_means[gappy],
         features.gappy_counts[gappy],
         features.gappy_tallies[gappy],
+    )
+
+
+def sketches_of(features: Features) -> Features | None:
+    """The items with gaps as if they had none, if that is near enough to make good proposals."""
+    n_times, n_replicates = features.n_times, features.n_replicates
+    n_gappy = len(features.gappy_counts)
+    if features.gappy_counts.sum() <= (1 - MOST_SKETCHED) * n_gappy * n_times * n_replicates:
+        return None
+    rows = features.rows[features.n_complete :].copy()
+    rows[:, WITHIN] *= n_times * (n_replicates - 1) / np.maximum(rows[:, DOF], 1)
+    return replace(
+        features,
+        rows=rows,
+        blocks=_transposed_blocks(rows, n_times),
+        gappy_means=features.gappy_means[:0],
+        gappy_counts=features.gappy_counts[:0],
+        gappy_tallies=features.gappy_tallies[:0],
     )
 
 

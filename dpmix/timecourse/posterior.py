@@ -8,7 +8,7 @@ import numpy as np
 from dpmix.arrays import Ints
 from dpmix.kernel_types import Target
 from dpmix.timecourse.draws import Draw
-from dpmix.timecourse.features import Moments, complete_first, make_features
+from dpmix.timecourse.features import Moments, complete_first, make_features, sketches_of
 from dpmix.timecourse.priors import Prior
 
 
@@ -39,8 +39,9 @@ def standardise(
     # Tables often come sorted, and splits deal out items in their order, so it is shuffled.
     order = complete_first(moments, np.random.default_rng(0).permutation(len(moments.counts)))
     spectrum, basis = prior.spectrum()
+    features = make_features(moments, order, prior.mean, prior.unit, basis, centred)
     target = Target(
-        features=make_features(moments, order, prior.mean, prior.unit, basis, centred),
+        features=features,
         spectrum=spectrum,
         sd_priors=tuple(sd.in_units_of(prior.unit) for sd in prior.sds),
         alpha_shape=prior.alpha_shape,
@@ -48,6 +49,7 @@ def standardise(
         alpha_update=prior.alpha_update,
         sampler=sampler,
         warmup=warmup,
+        sketches=sketches_of(features),
     )
     place = np.empty_like(order)
     place[order] = np.arange(len(order))

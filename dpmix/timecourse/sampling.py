@@ -49,7 +49,7 @@ def check_fits(moments: Moments, settings: Settings) -> None:
     """Refuse a run whose features, draws and trace cannot all be held."""
     n_items, n_times = moments.counts.shape
     n_gappy = n_items - int(moments.complete.sum())
-    features = 8 * n_items * (4 * n_times + 24) + 8 * n_gappy * (2 * n_times + moments.n_replicates)
+    features = 8 * n_items * (4 * n_times + 24) + 8 * n_gappy * (4 * n_times + moments.n_replicates)
     labels = 4 * n_items * draws_per_chain(n_items, settings.chains)
     trace = 3 * 8 * len(TRACED) * ((settings.sweeps or 0) - settings.warmup)
     check_memory(

@@ -65,7 +65,9 @@ def opening(target: Target, alpha: float, backend: str, seed: np.random.SeedSequ
     features = select(target.features, np.sort(shuffled[:FIRST_SAMPLE]))
     labels: Ints = np.arange(len(features.rows))
     while True:
-        brief = replace(target, features=features, sampler="gibbs", warmup=OPENING_SWEEPS)
+        brief = replace(
+            target, features=features, sampler="gibbs", warmup=OPENING_SWEEPS, sketches=None
+        )
         start = state_from_labels(labels, alpha, np.random.SFC64(seed.spawn(1)[0]))
         sampler = kernel(backend, "sampler").Sampler(brief, start)
         sampler.advance(OPENING_SWEEPS)

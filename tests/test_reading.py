@@ -54,6 +54,7 @@ FORMS = {
     "old mac": CSV.replace("\n", "\r"),
     "titles": "Table S1, revised\n# by a program\n\n" + CSV + "\n,,,,,,,,\nSource: our lab\n",
     "padded title": "Table S1,,,,,,,,\n,,,,,,,,\n" + CSV,
+    "units": CSV.replace("\n", "\n" + ",log2" * 8 + "\n", 1),
     "trailing": CSV.replace("\n", ",\n"),
     "R write.table": FRAME.to_csv(sep=" ", index_label=False, quoting=2, na_rep="NA"),
     "R write.csv": FRAME.to_csv(index_label="", quoting=2),
@@ -119,6 +120,17 @@ def test_htseq_files(saved):
     ]
     data = read_table(paths)
     assert data.values.shape == (4, 4, 2) and "tally" in data.reasons[3]
+
+
+def test_a_total_is_no_item(saved):
+    assert read_table(saved(CSV + "Total" + ",9" * 8)).used.tolist() == [True] * 20 + [False]
+
+
+def test_a_group_has_one_spelling(saved):
+    strains = ["wt", "WT.", "wt", "wt", "ké", "ke\u0301", "ké", "ké"]
+    rows = [f"s{n + 1},{n // 2 % 2},{strain}" for n, strain in enumerate(strains)]
+    data = read_table(OPAQUE, saved("\n".join(["sample,time,strain", *rows])))
+    assert data.values.shape == (20, 4, 2) and len(set(data.groups)) == 2
 
 
 def test_maxquant(saved):

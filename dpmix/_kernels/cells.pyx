@@ -36,15 +36,28 @@ cdef inline Py_ssize_t past_quotes(
     return start
 
 
+cdef inline bint has_end(const char* text, unsigned char separator) noexcept nogil:
+    """Whether any of eight bytes is the separator or a newline."""
+    cdef uint64_t word, ones = 0x0101010101010101ULL
+    memcpy(&word, text, 8)
+    cdef uint64_t a = word ^ (ones * separator), b = word ^ (ones * 10)
+    return (((a - ones) & ~a) | ((b - ones) & ~b)) & (ones << 7) != 0
+
+
 def split(bytes data not None, char separator):
     """Where each cell ends, after a leading -1; and for each row, its first cell, the byte it
     starts at, its cells up to the last that is not blank, and how many are not blank."""
     cdef const char* text = data
     cdef Py_ssize_t size = len(data), at = 0, start, n_cells = 0, n_rows = 0, first
     cdef Py_ssize_t most_rows = 1, most_cells = 1
-    for start in range(size):
-        most_rows += text[start] == c"\n"
-        most_cells += text[start] == separator
+    cdef unsigned char newlines, separators  # narrow sums vectorise well
+    for first in range(0, size, 240):
+        newlines = separators = 0
+        for start in range(first, min(first + 240, size)):
+            newlines += text[start] == c"\n"
+            separators += text[start] == separator
+        most_rows += newlines
+        most_cells += separators
     all_ends = np.empty(most_rows + most_cells, dtype=np.int64)
     all_rows = np.zeros((most_rows + 1, 4), dtype=np.int64)
     cdef int64_t[::1] ends = all_ends
@@ -60,6 +73,8 @@ def split(bytes data not None, char separator):
                 start = at
                 if at < size and text[at] == c'"':
                     at = past_quotes(text, at, size, separator)
+                while at + 8 <= size and not has_end(text + at, separator):
+                    at += 8
                 while at < size and text[at] != separator and text[at] != c"\n":
                     at += 1
                 n_cells += 1
@@ -75,12 +90,21 @@ def split(bytes data not None, char separator):
     return all_ends[:n_cells + 1], all_rows[:n_rows + 1]
 
 
+cdef inline const char* past_digits(const char* at, const char* end, uint64_t* digits) noexcept:
+    cdef uint64_t number = digits[0]
+    while at < end and <unsigned char>(at[0] - c"0") < 10:
+        number = 10 * number + (at[0] - c"0")
+        at += 1
+    digits[0] = number
+    return at
+
+
 cdef inline double parse(const char* at, const char* end, char point) except? -1:
     """The correctly rounded number; NaN if blank or NA; infinity for anything else."""
     cdef char[LONGEST_NUMBER + 1] copy
     cdef uint64_t digits = 0
     cdef int n_digits = 0, decimals = 0, power = 0, index
-    cdef bint seen_point = False, seen_digit = False, downward
+    cdef bint downward
     cdef double value, ten, rest
     while at < end and (at[0] == c" " or at[0] == c'"'):
         at += 1
@@ -93,19 +117,19 @@ cdef inline double parse(const char* at, const char* end, char point) except? -1
     cdef double sign = 1 - 2 * (at[0] == c"-")
     at += (at[0] == c"-") | (at[0] == c"+")
     cdef const char* start = at
-    while at < end:
-        if c"0" <= at[0] <= c"9":
-            digits = 10 * digits + (at[0] - c"0")
-            n_digits += (digits > 0) | (n_digits > 0)
-            decimals += seen_point
-            seen_digit = True
-        elif at[0] == point and not seen_point:
-            seen_point = True
-        else:
-            break
-        at += 1
-    if not seen_digit:
+    at = past_digits(at, end, &digits)
+    n_digits = at - start
+    if at < end and at[0] == point:
+        decimals = past_digits(at + 1, end, &digits) - at - 1
+        n_digits += decimals
+        at += decimals + 1
+    if n_digits == 0:
         return INFINITY
+    if n_digits > 18:  # leading zeros cannot overflow
+        index = 0
+        while start + index < at and (start[index] == c"0" or start[index] == point):
+            n_digits -= start[index] == c"0"
+            index += 1
     if at < end:
         if (at[0] != c"e" and at[0] != c"E") or at + 1 == end:
             return INFINITY

@@ -79,13 +79,13 @@ class FileTable(Table):
     def _kinds(self) -> list[str]:
         values = self._grid.numbers(self._judged, range(len(self.names)), ".")
         n_numbers, n_texts = np.isfinite(values).sum(axis=0), np.isinf(values).sum(axis=0)
-        for column in np.flatnonzero(n_texts > n_numbers):
+        for column in np.flatnonzero(n_texts > n_numbers).tolist():
             cells = self._grid.texts(self._judged[np.isinf(values[:, column])][:20], column)
             found = np.array([min(abs(parse_number(c, point)) for point in ".,") for c in cells])
             n_numbers[column] += n_texts[column] * np.isfinite(found).mean()
             n_texts[column] *= np.isinf(found).mean()
         kinds = np.select([n_texts > n_numbers, n_numbers > 0], ["text", "number"], "blank")
-        for column in np.flatnonzero(kinds == "blank"):
+        for column in np.flatnonzero(kinds == "blank").tolist():
             whole = self._grid.numbers(self._rows, [column], ".")
             kinds[column] = "number" if np.isfinite(whole).any() else "blank"
         return kinds.tolist()

@@ -27,7 +27,7 @@ class Grid:
         self.name, self.notes = name, list(notes)
         self.separator = separator or find_separator(text)
         self._data = text.encode(errors="replace")
-        if len(self._data) > 2**26:
+        if len(self._data) > 2**27:
             n_bytes = 100 * self._data.count(b"\n") + 3 * len(self._data)
             check_memory(n_bytes, f"reading {name}", "use a smaller file")
         self._ends, rows = cells.split(self._data, ord(self.separator))
@@ -84,7 +84,7 @@ def _unquoted(cell: str) -> str:
 def find_separator(text: str) -> str:
     """A tab if most lines have one; else whichever mark gives the most numbers and even rows."""
     lines = [match[1] for match in islice(TELLING_LINE.finditer(text), 40)]
-    scores = {}
+    scores: dict[str, tuple[int, int]] = {}
     for mark in "\t,;| ":
         rows = [next(csv.reader([line], delimiter=mark, skipinitialspace=True)) for line in lines]
         rows = [row for row in rows if len(row) > 1]

@@ -13,7 +13,16 @@ from dataclasses import replace
 
 from dpmix.errors import InputError
 from dpmix.io.design import Design, Sample, UnclearDesign, by_point, tidied
-from dpmix.io.names import BASELINES, BATCHES, REPLICATES, SAMPLES, listed, mentions, shape
+from dpmix.io.names import (
+    BASELINES,
+    BATCHES,
+    REPLICATES,
+    SAMPLES,
+    listed,
+    mentions,
+    one_spelling,
+    shape,
+)
 from dpmix.io.times import Time, in_one_unit
 from dpmix.io.tokens import Marked, Name, Token, is_index, tokenised
 
@@ -235,10 +244,10 @@ class _Reading:
         shared = set.intersection(*({piece.lower() for piece in own} for own in pieces))
         ignored = shared | {"x"} if any(self.times) else shared
         groups = ["_".join(p for p in own if p.lower() not in ignored) for own in pieces]
-        spelling = {group.lower(): group for group in sorted(groups, reverse=True)}
-        if any(self.times) and len(spelling) == len(groups):
+        groups = one_spelling(groups)
+        if any(self.times) and len(set(groups)) == len(groups):
             return [""] * len(groups)  # each sample's own label
-        return [spelling[group.lower()] for group in groups]
+        return groups
 
     def _check(self, samples: list[Sample]) -> None:
         points = by_point(samples)

@@ -22,10 +22,10 @@ from dpmix.io.sheets import Roles, find_roles, selected_rows, stated_design
 from dpmix.io.table import Table
 from dpmix.limits import MOST_COLUMNS, MOST_ITEMS, check_limit, check_memory
 
-# Rows that HTSeq and STAR add to their counts.
+# Rows that HTSeq, STAR and spreadsheets add.
 TALLIES = re.compile(
     r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)|Sum|Mean|Average"
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from unicodedata import normalize
 
 WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]")
 FILE_ENDING = re.compile(
@@ -72,6 +73,13 @@ def stem(name: str) -> str:
 def loosely(name: str) -> str:
     """What is left of a name in whichever way R, a spreadsheet or a typist spelled it."""
     return re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]+", ".", stem(name).casefold()).strip("."))
+
+
+def one_spelling(labels: list[str]) -> list[str]:
+    """Labels that differ only in case, Unicode form or a final full stop become the same."""
+    keys = {label: normalize("NFKC", label).casefold().rstrip(".") for label in set(labels)}
+    spelling = {keys[label]: label for label in sorted(keys, reverse=True)}
+    return [spelling[keys[label]] for label in labels]
 
 
 def natural(name: str) -> tuple[list[str], str]:

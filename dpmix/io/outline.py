@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 
@@ -144,8 +143,10 @@ def _spread(tier: list[str], width: int) -> list[str]:
     """A merged cell names the columns to its right; a bare number takes its row's label."""
     label = tier[0] if tier[0].lower() in TIERS else ""
     cells = [label + cell if NUMBER.fullmatch(cell) else cell for cell in tier[1:]]
-    padded = ["", *cells, *[""] * width][:width]
-    return list(accumulate(padded, lambda left, cell: cell or left))
+    spread = [""]
+    for cell in [*cells, *[""] * width][: width - 1]:
+        spread.append(cell or spread[-1])
+    return spread
 
 
 def _body(grid: Grid, rows: Ints, marked: np.ndarray) -> tuple[Ints, list[str]]:
@@ -157,6 +158,8 @@ def _body(grid: Grid, rows: Ints, marked: np.ndarray) -> tuple[Ints, list[str]]:
         first, *others = grid.row(row)  # an ID such as #NAME? starts no comment
         is_data[row] = len(first) > 1 and first[1] != " " and bool(_numbers(others))
     rows = rows[is_data[rows]]
+    if len(rows) > 1 and not (top := grid.row(rows[0]))[0] and not _numbers(top):
+        rows = rows[1:] if _numbers(grid.row(rows[1])) else rows  # units under the header
     end = len(rows)
     if " " not in grid.row(rows[0])[0]:
         while end > 1 and _is_footer(grid, rows[end - 1], int(grid.reaches[rows[0]])):

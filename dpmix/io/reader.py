@@ -211,8 +211,8 @@ def _finished(
 
 def _not_items(matrix: Matrix) -> dict[str, Bools]:
     unfit = {}
-    if any(tallies := list(map(TALLIES.fullmatch, matrix.ids))):
-        unfit["a tally of reads, not a gene"] = np.array(list(map(bool, tallies)))
+    if tallies := set(filter(TALLIES.fullmatch, matrix.ids)):
+        unfit["a tally, not an item"] = np.array([name in tallies for name in matrix.ids])
     for title, cells in matrix.annotations.items():
         if (flag := title.replace(".", " ")) in FLAGS:
             unfit[f"flagged as {flag.lower()}"] = np.array([cell == "+" for cell in cells])
@@ -231,9 +231,11 @@ def _remembered(
     transform = replace(like.transform or Transform(), inherited=True)
     if transform.size_factors is None:
         return transform
-    factor = dict(zip(np.ravel(like.samples), transform.size_factors.ravel(), strict=True))
+    factor = dict(zip(np.ravel(like.samples).tolist(), transform.size_factors.flat, strict=True))
     if all(name in factor for own in names.values() for name in own if name):
-        factors = np.array([[factor.get(name, 1.0) for name in own] for own in names.values()])
+        factors = np.array(
+            [[factor[name] if name else 1.0 for name in own] for own in names.values()]
+        )
         kept = replace(transform, size_factors=factors)
         fitted = {name: row for row, name in enumerate(like.ids) if not like.reasons[row]}
         pairs = [(row, fitted[name]) for row, name in enumerate(ids) if name in fitted][:200]

@@ -66,7 +66,7 @@ def stated_design(
         return [column for column in columns if len(set(cells(column))) > 1]
 
     def joined(columns: list[int]) -> list[str]:
-        parts = [_one_spelling(cells(column)) for column in columns]
+        parts = [usual.one_spelling(cells(column)) for column in columns]
         return ["_".join(filter(None, own)) for own in zip(*parts, strict=True)] or [""] * len(rows)
 
     time_column = _time_column(table, varying(roles.time), cells)
@@ -211,11 +211,6 @@ def _times(table: Table, column: int, rows: list[int], cells: list[str]) -> tupl
 
 def _determines(one: Sequence[object], other: Sequence[object]) -> bool:
     return len(set(zip(one, other, strict=True))) == len(set(one))
-
-
-def _one_spelling(cells: list[str]) -> list[str]:
-    spelling = {cell.lower(): cell for cell in sorted(set(cells), reverse=True)}
-    return [spelling[cell.lower()] for cell in cells]
 
 
 def _check_no_factor_is_lost(

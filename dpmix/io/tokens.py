@@ -82,6 +82,7 @@ class Name:
             before, unit = token.before, _unit_after(token)
             word = before if before and not before.taken and not _is_unit(before) else None
             is_word = word and word.text in {*TIMES, *UNITS, "point"} and len(word.text) > 1
+            marks: tuple[Token, ...]
             marks = (word,) if word and (is_word or word.text in TIME_LETTERS) else ()
             if unit:
                 marks = tuple(mark for mark in marks if mark.text in {"t", *TIMES})

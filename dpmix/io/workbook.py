@@ -21,7 +21,10 @@ def worksheet_text(raw: bytes, name: str, worksheet: str | None) -> tuple[str, l
         titles = book.sheet_names
         if worksheet is not None and worksheet not in titles:
             raise InputError(f"{name} has no worksheet {worksheet!r}: choose among {titles}")
-        sheets = [book.get_sheet_by_name(title) for title in ([worksheet] if worksheet else titles)]
+        sheets = [
+            book.get_sheet_by_name(title, load_merged_cells=False)
+            for title in ([worksheet] if worksheet else titles)
+        ]
         sheets = [sheet for sheet in sheets if sheet.height]
         if not sheets:
             raise InputError(f"{name} is empty: check that it was saved in full")

@@ -70,7 +70,7 @@ class Transform:
 
     def apply(self, values: Floats, groups: Ints) -> tuple[Floats, dict[str, Bools]]:
         """The transformed (N, J, R) values, and the items to leave out, by reason."""
-        unfit = {}
+        unfit: dict[str, Bools] = {}
         if self.kind in LOGGED:
             if (values < 0).any():
                 raise InputError(
@@ -82,21 +82,27 @@ class Transform:
                 reason = f"too low to measure (below {self.floor:g} throughout)"
                 unfit[reason] = np.fmax.reduce(_mean(values, 2), axis=1) < self.floor
             values += self.pseudocount
-            values[values == 0] = np.nan
+            if not self.pseudocount:
+                values[values == 0] = np.nan
             np.log2(values, out=values)
         if self.centring == "centre-replicates":
             values = values.copy()
             for group in np.unique(groups):
                 values[:, groups == group] -= _mean(values[:, groups == group], 1)[:, None]
         elif self.centring:
-            values = values - _mean(_mean(values, 2), 1)[:, None, None]
+            levels = _mean(_mean(values, 2), 1)[:, None, None]
+            values = np.subtract(values, levels, out=values if self.kind in LOGGED else None)
         if self.centring:
             flat = values.reshape(len(values), -1)
-            spread = np.sqrt(_mean(flat**2, 1))
+            spread = np.sqrt(np.einsum("ij,ij->i", flat, flat) / flat.shape[1])
+            gappy = np.isnan(spread)
+            spread[gappy] = np.sqrt(_mean(flat[gappy] ** 2, 1))
             is_flat = spread <= 1e-12 * np.fmax.reduce(spread)
             unfit["the same value throughout"] = is_flat
             if values.shape[1] > 1:
-                is_single = (~np.isnan(values)).any(axis=2).sum(axis=1) == 1
+                seen = ~np.isnan(values[gappy])
+                is_single = np.zeros_like(gappy)
+                is_single[gappy] = np.einsum("ijr->ij", seen).sum(axis=1) == 1
                 unfit = {"measured at only one point": is_single, **unfit}
             if self.centring == "zscore":
                 values /= np.where(is_flat, 1.0, spread)[:, None, None]
@@ -120,9 +126,10 @@ def choose_transform(values: Floats, request: str = "auto") -> Transform:
         raise InputError("centring leaves nothing of a single time or condition: leave it out")
     if kind not in LOGGED or kind == "ratios":
         return Transform(kind, centring)
-    factors = size_factors(values) if kind == "counts" or len(values) >= LEAST_FOR_DEPTH else None
     if kind == "counts":
-        return Transform(kind, centring, factors, _pseudocount(judged / factors), LEAST_COUNT)
+        depths = size_factors(values)
+        return Transform(kind, centring, depths, _pseudocount(judged / depths), LEAST_COUNT)
+    factors = size_factors(values) if len(values) >= LEAST_FOR_DEPTH else None
     if kind == "intensities":
         return Transform(kind, centring, factors)
     small = min(1.0, float(f"{_median(judged[judged > 0], 4.0) / 4:.1g}"))
@@ -144,13 +151,21 @@ def parse_request(request: str) -> tuple[str, str]:
 def size_factors(values: Floats) -> Floats:
     """Each sample's median ratio to the items' geometric means (Anders and Huber 2010)."""
     flat = values.reshape(len(values), -1)
-    is_positive = flat > 0
-    seen = is_positive.sum(axis=1)
+    seen = np.count_nonzero(flat > 0, axis=1)
     # Zeros bias the ratios, so the items with the fewest are used.
-    rows = seen >= max(np.sort(seen)[-min(len(seen), 50)], 1)
-    logs = np.log(np.where(is_positive[rows], flat[rows], np.nan))
+    rows = np.flatnonzero(seen >= max(np.sort(seen)[-min(len(seen), 50)], 1))
+    logs = flat[rows]
+    logs[logs == 0] = np.nan
+    with np.errstate(invalid="ignore"):  # negative values are refused later, by name
+        np.log(logs, out=logs)
     logs -= _mean(logs, 1)[:, None]
-    middles = np.array([_median(column[~np.isnan(column)], np.nan) for column in logs.T.copy()])
+    if len(logs) == 0:
+        return np.ones(values.shape[1:])
+    ordered = np.ascontiguousarray(logs.T)
+    ordered.sort()  # NaN goes last
+    n = len(logs) - np.count_nonzero(np.isnan(ordered), axis=1)
+    samples = np.arange(len(ordered))
+    middles = (ordered[samples, (n - 1) // 2] + ordered[samples, n // 2]) / 2
     return np.exp(np.nan_to_num(middles - _mean(middles, 0))).reshape(values.shape[1:])
 
 
@@ -204,14 +219,16 @@ def _pseudocount(counts: Floats) -> float:
 
 def _mean(values: Floats, axis: int) -> Floats:
     """Of what is not NaN; NaN, without a warning, where nothing is."""
+    # einsum sums a short axis several times faster than `sum` does.
+    axes = "ijr"[: values.ndim]
+    summing = f"{axes}->{axes.replace(axes[axis], '')}"
+    sums = np.einsum(summing, values)
+    if values.size and not np.isnan(sums).any():
+        return sums / values.shape[axis]
     seen = ~np.isnan(values)
-    # einsum sums a short last axis several times faster than `sum` does.
-    axes = list(range(values.ndim))
-    kept = [other for other in axes if other != axis]
-    if seen.all() and values.size:
-        return np.einsum(values, axes, kept) / values.shape[axis]
+    counts = np.einsum(summing, seen.astype(np.int16 if len(axes) == 3 else np.int64))
     with np.errstate(invalid="ignore"):
-        return np.einsum(np.where(seen, values, 0), axes, kept) / seen.sum(axis=axis)
+        return np.einsum(summing, np.where(seen, values, 0)) / counts
 
 
 def _median(values: Floats, otherwise: float) -> float:

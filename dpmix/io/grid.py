@@ -67,9 +67,9 @@ class Grid:
         return np.isin(first, list(COMMENT_MARKS.encode()))
 
     def _texts(self, numbers: Ints) -> list[str]:
-        data, starts, ends = self._data, self._ends[numbers] + 1, self._ends[numbers + 1]
+        data, starts, ends = self._data, self._ends[numbers] + 1, self._ends[numbers + 1].clip(0)
         spans = zip(starts.tolist(), ends.tolist(), strict=True)
-        found = [data[start : max(end, 0)].decode().strip() for start, end in spans]
+        found = [data[start:end].decode().strip() for start, end in spans]
         return [_unquoted(cell) if cell[:1] == '"' else cell for cell in found]
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import zlib
 from os import PathLike
 
@@ -21,19 +22,21 @@ def read_bytes(path: FilePath) -> bytes:
         with open(path, "rb") as file:
             is_packed = file.peek(2)[:2] == b"\x1f\x8b"
             stream: io.BufferedIOBase = gzip.GzipFile(fileobj=file) if is_packed else file
-            while chunk := stream.read(CHUNK_BYTES):
+            _check_size(stored := os.fstat(file.fileno()).st_size, path)
+            while chunk := stream.read(CHUNK_BYTES if chunks or not stored else stored):
                 chunks.append(chunk)
-                size = sum(map(len, chunks))
-                if size > MOST_FILE_BYTES:
-                    raise InputError(
-                        f"{path} holds more than the {MOST_FILE_BYTES >> 30} GiB that dpmix reads"
-                    )
-                check_memory(COPIES * size, f"reading {path}", "use a smaller file")
+                _check_size(sum(map(len, chunks)), path)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is a damaged or cut-off gzip file: copy it again") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
     return b"".join(chunks)
+
+
+def _check_size(size: int, path: FilePath) -> None:
+    if size > MOST_FILE_BYTES:
+        raise InputError(f"{path} holds more than the {MOST_FILE_BYTES >> 30} GiB that dpmix reads")
+    check_memory(COPIES * size, f"reading {path}", "use a smaller file")
 
 
 def decode(raw: bytes, name: FilePath) -> str:

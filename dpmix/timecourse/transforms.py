@@ -159,13 +159,7 @@ def size_factors(values: Floats) -> Floats:
     with np.errstate(invalid="ignore"):  # negative values are refused later, by name
         np.log(logs, out=logs)
     logs -= _mean(logs, 1)[:, None]
-    if len(logs) == 0:
-        return np.ones(values.shape[1:])
-    ordered = np.ascontiguousarray(logs.T)
-    ordered.sort()  # NaN goes last
-    n = len(logs) - np.count_nonzero(np.isnan(ordered), axis=1)
-    samples = np.arange(len(ordered))
-    middles = (ordered[samples, (n - 1) // 2] + ordered[samples, n // 2]) / 2
+    middles = np.array([_median(own[~np.isnan(own)], np.nan) for own in np.asfortranarray(logs).T])
     return np.exp(np.nan_to_num(middles - _mean(middles, 0))).reshape(values.shape[1:])
 
 
@@ -232,4 +226,9 @@ def _mean(values: Floats, axis: int) -> Floats:
 
 
 def _median(values: Floats, otherwise: float) -> float:
-    return float(np.median(values)) if values.size else otherwise
+    """One partition, where `np.median` makes three."""
+    if values.size == 0:
+        return otherwise
+    half = values.size // 2
+    parted = np.partition(values, half)
+    return float(parted[half] if values.size % 2 else (parted[:half].max() + parted[half]) / 2)

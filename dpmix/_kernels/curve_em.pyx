@@ -27,7 +27,6 @@ cdef enum:  # the rows of the variances' prior
     TYPICAL, STRENGTH, LOW, HIGH
 
 cdef enum:
-    ROUNDS = 2
     VARIANCE_STEPS = 2
 
 cdef double NEGLIGIBLE = 1e-14  # a share of an item with gaps
@@ -261,7 +260,7 @@ cdef void update_mean(
     cdef double n = sums[<int>SIZE], p = m.n_replicates / total[1]
     cdef double r = m.has_level * m.n_replicates / total[0]
     cdef double et = 0, ede = 0, edt = 0, kept = 0, tm = 0, mm = 0, em = 0, trace = 0
-    cdef double keep, divergence = 0, own
+    cdef double keep, divergence = 0, growth = 1, own
     cdef Py_ssize_t j
     for j in range(m.n_times):
         keep = 1 / (1 + n * p * spectrum[j])
@@ -280,7 +279,10 @@ cdef void update_mean(
         em += e[j] * mean[j]
         trace += own
         if is_last:
-            divergence += (own + mean[j] * mean[j]) / spectrum[j] + log(spectrum[j] / shrunk[j])
+            divergence += (own + mean[j] * mean[j]) / spectrum[j]
+            growth *= 1 + n * p * spectrum[j]
+            if growth > 1e200:  # one logarithm serves many factors
+                divergence, growth = divergence + log(growth), 1
     cdef double level_doubt = ede / scale, shape_doubt = max(trace - level_doubt, 0)
     s.squares[0] = m.has_level * m.n_replicates * max(
         sums[<int>SUM_LEVEL2] - 2 * et * em + n * (em * em + level_doubt), 0)
@@ -288,7 +290,7 @@ cdef void update_mean(
         sums[<int>SUM_SHAPE] - 2 * (tm - et * em) + n * (mm - em * em + shape_doubt), 0)
     if is_last:
         row[<int>DOUBT] = 0.5 * (p * shape_doubt + r * level_doubt)
-        row[<int>LOG_PRIOR] = -0.5 * (divergence - m.n_times + log(scale))
+        row[<int>LOG_PRIOR] = -0.5 * (divergence - m.n_times + log(growth * scale))
 
 
 def maximise(
@@ -297,7 +299,7 @@ def maximise(
 ):
     """Components for the sums, improved from the given variances, and the merit of each."""
     cdef const Mixture *m = &items.mixture
-    cdef Py_ssize_t k, j, _, n = sums.shape[0]
+    cdef Py_ssize_t k, j, n = sums.shape[0]
     if not (
         spectrum.shape[0] == m.n_times and prior.shape[0] == 4 and prior.shape[1] == 3
         and sums.shape[1] == SUM_CURVE + m.n_times
@@ -319,9 +321,8 @@ def maximise(
             s.squares[2] = sums[k, <int>SUM_WITHIN]
             for j in range(3):
                 row[j] = variances[k, j]
-            for _ in range(ROUNDS):
-                update_mean(m, &spectrum[0], &sums[k, 0], False, &s, &merits[n], row)
-                update_variances(&s, &prior[0, 0], row)
+            update_mean(m, &spectrum[0], &sums[k, 0], False, &s, &merits[n], row)
+            update_variances(&s, &prior[0, 0], row)
             update_mean(m, &spectrum[0], &sums[k, 0], True, &s, &merits[n], row)
             row[<int>LOG_PRIOR] += variance_log_prior(&prior[0, 0], row)
             merits[k] = strata_loglik(&s, row) + row[<int>LOG_PRIOR]

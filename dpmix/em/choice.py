@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MOST_ITEMS = 20_000
 FIRST_TOP = 20
 HEADROOM = 1.6  # a descent finds K components reliably from this many times K
+CROWDED = 5  # with so few items a component, scattering misses no cluster
 FOLDS = 10
 HOPELESS = 100  # a descent ends this far below its best log evidence
 PARAMETER_TOLL, ITEM_TOLL = 0.15, 0.015  # of held-out log likelihood; a component pays the lesser
@@ -117,6 +118,7 @@ class Plan:
 
     def __init__(self, most: int, n_items: int) -> None:
         self.highest = min(n_items, most + max(most // 2, 4))
+        self.n_items = n_items
         self.stepped: set[int] = set()  # the numbers that a single merge has led to
 
     def first(self) -> list[int]:
@@ -126,7 +128,9 @@ class Plan:
         """A higher descent if the choice is near the top; single steps if it was leapt to."""
         self.stepped.update(size for size in rungs if size + 1 in rungs)
         if tried[-1] < min(self.highest, HEADROOM * chosen):
-            return ladder(min(self.highest, 3 * chosen), (chosen + 1) // 2)
+            is_crowded = self.n_items < CROWDED * 3 * chosen
+            top = min(self.highest, 2 * tried[-1] if is_crowded else 3 * chosen)
+            return ladder(top, (chosen + 1) // 2)
         place = tried.index(chosen)
         above, below = tried[min(place + 1, len(tried) - 1)], tried[max(place - 1, 0)]
         is_done = self.stepped.issuperset(range(below, above))
@@ -153,7 +157,8 @@ def _roam(family: Family, most: int, rules: Rules, seed: np.random.SeedSequence)
     while rungs:
         best = walk(fits.get(rungs[0]) or summit(family, rungs[0], rng, rules), rungs)
         rungs = plan.after(rungs, sorted(fits), best)
-    while best < most and (larger := grown(family, fits[best], rng, rules)):
+    may_hide = family.n_items >= CROWDED * max(fits)
+    while may_hide and best < most and (larger := grown(family, fits[best], rng, rules)):
         before, best = scores[best], walk(larger, approach(len(larger), best))
         if scores[best] < before + 1:
             break

@@ -93,10 +93,14 @@ def _cross_fitted(family: Family, fit: Fit, rng: np.random.Generator, rules: Rul
     shuffled = np.array_split(rng.permutation(family.n_items), BATCHES)
     batches = [family.take(np.sort(items)) for items in shuffled]
     sums = np.array([batch.expect(fit.components, fit.log_weights, False)[1] for batch in batches])
-    for turn in range(rules.max_iter * BATCHES):
-        sums[turn % BATCHES] = 0
-        fit = step(batches[turn % BATCHES], sums.sum(axis=0), fit.components, rules)
-        sums[turn % BATCHES] = fit.sums
+    for _ in range(rules.max_iter):
+        sizes = sums[:, :, 0].copy()
+        for own, batch in zip(sums, batches, strict=True):
+            own[:] = 0
+            fit = step(batch, sums.sum(axis=0), fit.components, rules)
+            own[:] = fit.sums
+        if np.abs(sums[:, :, 0] - sizes).sum() < 0.5:  # not one item has moved
+            break
     return step(family, sums.sum(axis=0), fit.components, rules)
 
 

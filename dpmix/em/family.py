@@ -67,4 +67,6 @@ def assign(log_densities: Floats, log_weights: Floats, hard: bool) -> tuple[Floa
 
 
 def safe_log(values: Floats) -> Floats:
+    if values.all():
+        return np.log(values)
     return np.log(values, out=np.full(values.shape, IMPOSSIBLE), where=values > 0)

@@ -17,7 +17,6 @@ from dpmix.em.family import assign
 from dpmix.kernel_types import DOUBT, LOG_PRIOR, MEAN, WITHIN
 from dpmix.reference.scoring import Scorer, log_density
 
-ROUNDS = 2
 VARIANCE_STEPS = 2
 
 
@@ -66,9 +65,8 @@ def maximise(
     n_times, n_replicates = features.n_times, features.n_replicates
     loads = np.tril(np.ones((3, 3))) * [[n_times * n_replicates], [n_replicates], [1]]
     dof = sums[:, :1] * [not features.centred, n_times - 1, n_times * (n_replicates - 1)]
-    for _ in range(ROUNDS):
-        _, squares = _update_means(items, spectrum, sums, variances @ loads)
-        variances = _update_variances(dof, squares, loads, prior, variances)
+    _, squares = _update_means(items, spectrum, sums, variances @ loads)
+    variances = _update_variances(dof, squares, loads, prior, variances)
     components, squares = _update_means(items, spectrum, sums, variances @ loads)
     components[:, :3] = variances
     components[:, LOG_PRIOR] += _log_prior(prior, variances)

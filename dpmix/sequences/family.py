@@ -13,6 +13,7 @@ from dpmix.sequences.data import Sequences
 from dpmix.sequences.encoding import Encoded, aligned
 
 PSEUDOCOUNT_RANGE = (0.01, 1.0)
+MERIT_POSITIONS = 1000
 SEED_SHARE = 0.3  # of a starting table that comes from its own sequence
 
 
@@ -146,19 +147,26 @@ class TableFamily:
         return float((components @ self.pseudocounts.ravel() - self._prior_peak).sum())
 
     def merit(self, sums: Floats) -> Floats:
-        counts = self._counts(sums)
-        totals = counts @ np.ones(counts.shape[2])
-        cells = counts.reshape(len(sums), -1)
-        return (
-            np.vecdot(cells, np.log(cells)) - np.vecdot(totals, np.log(totals)) - self._prior_peak
-        )
+        positions = self._telling_positions
+        pseudocounts = self.pseudocounts[positions]
+        counts = sums[:, 1:].reshape(-1, *self.background.shape)[:, positions] + pseudocounts
+        totals, cells = counts @ np.ones(counts.shape[2]), counts.reshape(len(sums), -1)
+        own = np.vecdot(cells, np.log(cells)) - np.vecdot(totals, np.log(totals))
+        return own - _peak(pseudocounts)
 
     def log_occam(self, components: Floats, sums: Floats) -> float:
         return -0.5 * self.n_parameters * float(np.log1p(sums[:, 0]).sum())
 
     @cached_property
     def _prior_peak(self) -> float:
-        return float((self.pseudocounts * np.log(_normalised(self.pseudocounts))).sum())
+        return _peak(self.pseudocounts)
+
+    @cached_property
+    def _telling_positions(self) -> Ints | slice:
+        """The most varied positions of long sequences: enough to tell which families are alike."""
+        if len(self.background) <= MERIT_POSITIONS:
+            return slice(None)
+        return np.sort(np.argsort((self.background**2).sum(axis=1))[:MERIT_POSITIONS])
 
     def _counts(self, sums: Floats) -> Floats:
         return sums[:, 1:].reshape(-1, *self.background.shape) + self.pseudocounts
@@ -173,6 +181,10 @@ class TableFamily:
         if (known := extras.any(axis=1)).any():
             log_extras[:, :, known] = safe_log(np.exp(log_tables) @ extras[known].T)
         return np.concatenate([log_tables, log_extras], axis=2)
+
+
+def _peak(pseudocounts: Floats) -> float:
+    return float((pseudocounts * np.log(_normalised(pseudocounts))).sum())
 
 
 def _normalised(counts: Floats) -> Floats:

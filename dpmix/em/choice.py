@@ -121,8 +121,8 @@ class Plan:
         self.n_items = n_items
         self.stepped: set[int] = set()  # the numbers that a single merge has led to
 
-    def first(self) -> list[int]:
-        return ladder(min(FIRST_TOP, self.highest), 1)
+    def first(self, top: int = FIRST_TOP) -> list[int]:
+        return ladder(min(top, self.highest), 1)
 
     def after(self, rungs: list[int], tried: list[int], chosen: int) -> list[int]:
         """A higher descent if the choice is near the top; single steps if it was leapt to."""
@@ -153,7 +153,8 @@ def _roam(family: Family, most: int, rules: Rules, seed: np.random.SeedSequence)
                 break
         return max(sorted(size for size in scores if size <= most), key=scores.__getitem__)
 
-    rungs = plan.first()
+    crowding = family.n_items // CROWDED + 1  # on few items, one such descent is all it takes
+    rungs = plan.first(crowding if FIRST_TOP < crowding <= 2 * FIRST_TOP else FIRST_TOP)
     while rungs:
         best = walk(fits.get(rungs[0]) or summit(family, rungs[0], rng, rules), rungs)
         rungs = plan.after(rungs, sorted(fits), best)

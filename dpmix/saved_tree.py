@@ -9,7 +9,8 @@ import math
 import pkgutil
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, is_dataclass
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
@@ -39,8 +40,10 @@ def flatten(root: object) -> tuple[Any, list[np.ndarray]]:
             if numbers.setdefault(id(value), len(arrays)) == len(arrays):
                 arrays.append(value)
             return {"array": numbers[id(value)]}
-        if isinstance(value, list):
+        if isinstance(value, list | range):
             return encode_all(value)
+        if hasattr(value, "tolist"):  # such as IDs in a pandas index
+            return encode(value.tolist())
         if type(value) is tuple:
             return {"tuple": encode_all(value)}
         if isinstance(value, Mapping):
@@ -71,7 +74,25 @@ def rebuild(node: Any, arrays: Sequence[np.ndarray]) -> Any:
             return arrays[number]
         case {"type": str(name), "fields": dict(given)} if name in SAVED_TYPES:
             kind = pkgutil.resolve_name(SAVED_TYPES[name])
-            return kind(**{key: rebuild(entry, arrays) for key, entry in given.items()})
+            values = {key: rebuild(entry, arrays) for key, entry in given.items()}
+            for field in fields(kind):
+                if field.name in values and not _suits(values[field.name], field.type):
+                    raise ValueError(f"{name}'s {field.name} is of the wrong kind")
+            return kind(**values)
         case dict():
             raise ValueError(f"it holds an unknown kind of value, {str(node)[:60]}")
     return node
+
+
+def _suits(value: object, annotation: Any) -> bool:
+    """Roughly: it refuses only what no release can have saved in such a field."""
+    kind = get_origin(annotation) or annotation
+    if kind in (Union, UnionType):
+        return any(_suits(value, choice) for choice in get_args(annotation))
+    if kind in (int, float, bool):
+        return isinstance(value, int | float)
+    if kind in (list, tuple, Sequence):
+        return isinstance(value, Sequence | np.ndarray)
+    if kind is np.ndarray:
+        return isinstance(value, np.ndarray) and (value.dtype.kind != "U" or kind is annotation)
+    return kind is Any or not isinstance(kind, type) or isinstance(value, kind)

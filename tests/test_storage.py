@@ -10,6 +10,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -36,6 +37,12 @@ trees = st.recursive(
 def test_any_plain_tree_comes_back(tree):
     flat, arrays = flatten(tree)
     assert repr(rebuild(json.loads(json.dumps(flat, allow_nan=False)), arrays)) == repr(tree)
+
+
+def test_ids_from_pandas_are_saved(tmp_path):
+    data = replace(dpmix.simulate(3, 1).data, ids=pd.Index(["a", "b", "c"]))
+    storage.save(data, tmp_path / "data")
+    assert dpmix.load(tmp_path / "data").ids == ["a", "b", "c"]
 
 
 def test_only_listed_classes_are_saved():
@@ -110,6 +117,7 @@ def bad_files():
     yield forged(members | {"0.npy": objects.getvalue()}), "not the array"
     yield forged(members | {"0.npy": huge.getvalue()}), "not the array"
     yield forged(members | {storage.TREE: tree.replace(b'"Run"', b'"os:system"')}), "unknown kind"
+    yield forged(members | {storage.TREE: tree.replace(b'"seed":1', b'"seed":[]')}), "wrong kind"
     yield forged(members | {storage.TREE: "[" * 100_000}), "damaged"
     yield (
         forged(members | {storage.TREE: tree.replace(b'"resolution":2', b'"resolution":99')}),

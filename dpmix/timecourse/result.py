@@ -55,6 +55,8 @@ class TimeCourseResult(Clustering):
         check_choice("loss", self.loss, ("auto", *LOSSES))
         if self.answer and len(self.answer.components) != self._used.sum():
             raise InputError("the answer is not one for these data")
+        if self.answer and isinstance(self.fit, Run):
+            self.answer.check_against(self.fit.draws)
         if self.resolution is not None:
             self._checked_resolution(self.resolution)
 

@@ -47,9 +47,22 @@ class Answer:
             and 0 <= self.components.min() <= self.components.max() < n_components
             and np.bincount(self.components, minlength=n_components).all()
             and np.array_equal(merged, np.arange(2 * n_components - 2))
+            and self.links.targets.max() < n_components
             and 1 <= self.n_clusters <= n_components
         ):
             raise ValueError("the components, their probabilities and their tree do not agree")
+
+    def check_against(self, draws: Draws) -> None:
+        n_draws, n_rows = len(draws.offsets) - 1, len(draws.sizes)
+        if not (
+            draws.labels.shape == (n_draws, len(self.components))
+            and draws.chain.shape == draws.alpha.shape == (n_draws,)
+            and draws.offsets[-1] == n_rows == len(draws.means) == len(draws.sds)
+            and draws.offsets.dtype.kind + draws.labels.dtype.kind == "iu"
+            and self.links.chosen.max() < n_draws
+            and self.links.rows.max() < n_rows
+        ):
+            raise ValueError("the answer is not one for these draws")
 
     def groups(self, n_clusters: int) -> Ints:
         """The cluster of each component when the tree is cut to `n_clusters`, largest first."""

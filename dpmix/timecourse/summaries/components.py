@@ -1,5 +1,7 @@
 """The model's own partition of the items."""
 
+from functools import partial
+
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
@@ -25,13 +27,14 @@ def estimate_components(draws: Draws, loss: str, backend: str) -> tuple[Ints, st
     affordable = AFFORDABLE_SEARCH * len(draws) // (n_items * len(draws.sizes))
     labels = draws.labels[evenly_spaced(len(draws), max(affordable // MOST_STARTS, FEWEST_DRAWS))]
     starts = int(np.clip(affordable // len(labels), 1, MOST_STARTS))
-    if loss != "binder":
-        components = point_estimate(labels, "vi", starts=starts, backend=backend)
-        sizeable = max(SIZEABLE_SHARE * n_items, SIZEABLE_COUNT)
-        typical = np.median(np.add.reduceat(draws.sizes >= sizeable, draws.offsets[:-1], dtype=int))
-        if loss == "vi" or np.count_nonzero(np.bincount(components) >= sizeable) >= int(typical):
-            return components, "vi"
-    return point_estimate(labels, "binder", starts=starts, backend=backend), "binder"
+    estimate = partial(point_estimate, labels, starts=starts, backend=backend)
+    if loss != "auto":
+        return estimate(loss), loss
+    components, sizeable = estimate("vi"), max(SIZEABLE_SHARE * n_items, SIZEABLE_COUNT)
+    typical = np.median(np.add.reduceat(draws.sizes >= sizeable, draws.offsets[:-1], dtype=int))
+    if np.count_nonzero(np.bincount(components) >= sizeable) < int(typical):
+        return estimate("binder"), "binder"
+    return components, "vi"
 
 
 def summed(probabilities: Floats, groups: Ints) -> Floats:

@@ -24,6 +24,13 @@ class Links:
     targets: Ints
     shares: Floats
 
+    def __post_init__(self) -> None:
+        numbers = (self.chosen, self.rows, self.targets)
+        if any(x.ndim != 1 or x.dtype.kind != "i" or x.min() < 0 for x in numbers) or not (
+            self.rows.shape == self.targets.shape == self.shares.shape
+        ):
+            raise ValueError("the links do not agree")
+
     def grouped(self, groups: Ints) -> "Links":
         """The links to groups of components."""
         return replace(self, targets=groups[self.targets])

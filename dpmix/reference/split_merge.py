@@ -1,71 +1,25 @@
-"""Split-merge moves with sequential allocation, and Θ integrated out."""
+"""Split-merge moves with Θ integrated out."""
 
 from math import lgamma, log
 
 import numpy as np
 
 from dpmix.arrays import Floats, Ints
-from dpmix.kernel_types import COUNT, CURVE, DOF, LEVEL, RESIDUAL, WITHIN
+from dpmix.kernel_types import COUNT
 from dpmix.reference.chain import Chain, Component, softmax
+from dpmix.reference.dealing import deal
 from dpmix.reference.means import evidence, log_predictive
-from dpmix.reference.noise_proposals import analyse, noise_weight, propose_noise
+from dpmix.reference.noise_proposals import noise_weight, propose_noise
 
 PARTNER_POWER = 0.5  # flattens the choice of partner
 SCAN_COST = 0.01  # of looking at a label, in items dealt
-MOST_LOG_ODDS = 30  # no side is ever certain, or a merge could not be undone
+LEAST_REHEARSED = 24  # members
 
 
-class Side:
-    """One half of a split, as it grows. Its spread is estimated anew whenever its size doubles."""
-
-    def __init__(self, chain: Chain, pooled: Floats, anchor: Floats) -> None:
-        self.chain, self.pooled, self.sums = chain, pooled, np.zeros_like(anchor)
-        self.add(anchor)
-
-    def add(self, row: Floats) -> None:
-        self.sums += row
-        if int(self.sums[COUNT]).bit_count() == 1:
-            squares, dof = analyse(self.chain, self.sums)
-            weight = np.array([self.sums[DOF] / self.sums[COUNT] + 1, self.chain.features.n_times])
-            total = np.maximum(squares[:2], 0) + weight * self.pooled[:2]
-            self.within, self.shape = total / (dof[:2] + weight)
-
-    def affinity(self, row: Floats) -> float:
-        """Roughly the log density of a row around the side's running mean."""
-        features, count = self.chain.features, self.sums[COUNT]
-        d = row - self.sums / count
-        distance = (d[CURVE:] @ d[CURVE:] - d[LEVEL] ** 2) / self.shape
-        distance += (not features.centred) * d[LEVEL] ** 2 / self.pooled[2]
-        return -0.5 * (
-            row[DOF] * log(self.within)
-            + row[WITHIN] / self.within
-            + (features.n_times - 1) * (log(self.shape) + 2 / (2 * count + 1))
-            + count / (count + 1) * distance
-        )
-
-
-def deal(chain: Chain, members: Ints, anchors: list[int], sides: Ints, fresh: bool) -> float:
-    """The log probability of dealing the members to `sides`, which are first drawn if `fresh`."""
-    rows = chain.features.rows[members]
-    squares, dof = analyse(chain, rows.sum(axis=0))
-    pooled = np.maximum(squares, 0) / np.maximum(dof, 1) + chain.target.sd_priors[RESIDUAL].low ** 2
-    halves = [Side(chain, pooled, rows[anchor]) for anchor in anchors]
-    sides[anchors] = 0, 1
-    log_probability = 0.0
-    for i in np.roll(np.arange(len(members)), -anchors[0]):
-        if i not in anchors:
-            log_odds = halves[1].affinity(rows[i]) - halves[0].affinity(rows[i])
-            odds = np.exp(np.clip(log_odds, -MOST_LOG_ODDS, MOST_LOG_ODDS))
-            odds *= halves[1].sums[COUNT] / halves[0].sums[COUNT]
-            if fresh:
-                sides[i] = chain.rng.random() < odds / (1 + odds)
-            log_probability += log((odds if sides[i] else 1) / (1 + odds))
-            halves[sides[i]].add(rows[i])
-    return log_probability
-
-
-def _worth_trying(chain: Chain, size: int, affordable: float) -> bool:
-    """Large moves are tried less often. The size is the same in both directions."""
+def _worth_trying(chain: Chain, size: int, affordable: float, rehearsed: bool) -> bool:
+    """Large moves are tried less often, unless rehearsed. Both directions have the same size."""
+    if rehearsed:
+        return size >= LEAST_REHEARSED
     return chain.rng.random() * (size + SCAN_COST * len(chain.labels)) < affordable
 
 
@@ -93,16 +47,16 @@ def log_choice_ratio(alpha: float, n_merged: int, first: int, second: int) -> fl
     return log(alpha * merge / split)
 
 
-def try_split(chain: Chain, affordable: float) -> None:
+def try_split(chain: Chain, affordable: float, rehearsed: bool) -> None:
     n_components = len(chain.components)
     whole = chain.random_below(n_components)
     members = chain.members(whole)
-    if len(members) < 2 or not _worth_trying(chain, len(members), affordable):
+    if len(members) < 2 or not _worth_trying(chain, len(members), affordable, rehearsed):
         return
     anchors = [chain.random_below(len(members)), chain.random_below(len(members) - 1)]
     anchors[1] += anchors[1] >= anchors[0]
     sides = np.zeros(len(members), dtype=int)
-    log_ratio = -deal(chain, members, anchors, sides, fresh=True)
+    log_ratio = -deal(chain, members, anchors, sides, rehearsed, fresh=True)
     first, second = members[sides == 0], members[sides == 1]
     parts = [_proposed(chain, first), _proposed(chain, second)]
     log_ratio += log_choice_ratio(chain.alpha, n_components, len(first), len(second))
@@ -122,7 +76,7 @@ def try_split(chain: Chain, affordable: float) -> None:
         chain.labels[second] = n_components
 
 
-def try_merge(chain: Chain, affordable: float) -> None:
+def try_merge(chain: Chain, affordable: float, rehearsed: bool) -> None:
     n_components = len(chain.components)
     if n_components < 2:
         return
@@ -132,7 +86,7 @@ def try_merge(chain: Chain, affordable: float) -> None:
     b = chain.pick(chances)
     first, second = chain.members(a), chain.members(b)
     members = np.union1d(first, second)
-    if not _worth_trying(chain, len(members), affordable):
+    if not _worth_trying(chain, len(members), affordable, rehearsed):
         return
     whole = _proposed(chain, members)
     log_ratio = _group_score(chain, members, whole) - log(chances[b])
@@ -146,7 +100,7 @@ def try_merge(chain: Chain, affordable: float) -> None:
             for part in (first, second)
         ]
         log_ratio += deal(
-            chain, members, anchors, np.isin(members, second).astype(int), fresh=False
+            chain, members, anchors, np.isin(members, second).astype(int), rehearsed, fresh=False
         )
     if chain.record("merge", log_ratio > needed):
         chain.components[a] = whole

@@ -18,14 +18,17 @@ def change_components(chain: Chain, eager: bool) -> None:
     n_items = len(chain.labels)
     n_visits = chain.typical_components + n_items // 64
     n_attempts = chain.typical_components * min(2000 + n_items, 6000) // 2000
-    affordable = (30 + n_items / 400) * (4 if eager else 1)
+    boost = 4 if eager else 1
+    affordable = (30 + n_items / 600) * boost
+    n_rehearsed = int(chain.typical_components * boost / 12 + chain.rng.random())
     if chain.has_gaps and not eager:
         n_visits, n_attempts = n_visits // 4, n_attempts // 3
     for _ in range(1 + n_visits):
         visit(chain, chain.cursor)
         chain.cursor = (chain.cursor + 1) % n_items
-    for _ in range(1 + n_attempts):
-        (try_split if chain.rng.random() < 0.5 else try_merge)(chain, affordable)
+    for attempt in range(1 + n_attempts + n_rehearsed):
+        move = try_split if chain.rng.random() < 0.5 else try_merge
+        move(chain, affordable, rehearsed=attempt > n_attempts)
 
 
 def draw_means(chain: Chain) -> None:

@@ -59,7 +59,7 @@ def test_any_design(sampler, seed, model, n_times, n_replicates, missing, centre
 
 
 @pytest.mark.parametrize("missing", [0, 0.01])
-def test_many_blocks_with_an_opening_and_every_kind_of_move(missing):
+def test_many_blocks_with_a_search_and_every_kind_of_move(missing):
     values = dpmix.simulate(500, 12, times=range(5), curves=0.12, missing=missing, seed=1).values
     run = assert_same_draws(dpmix.TimeCourseMixture(alpha=8.0), values, seed=1, sweeps=140)
     assert all(run.acceptance[move] > 0 for move in ("reassignment", "split", "merge"))

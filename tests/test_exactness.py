@@ -11,7 +11,7 @@ from scipy import integrate, special, stats
 
 from dpmix.backends import kernel
 from dpmix.distributions import HalfCauchy, InverseGamma, LogNormal, Uniform
-from dpmix.reference import proposals, split_merge, sweep
+from dpmix.reference import dealing, proposals, split_merge, sweep
 from dpmix.timecourse.curve_priors import OrnsteinUhlenbeck
 from dpmix.timecourse.data import as_time_courses
 from dpmix.timecourse.features import Moments
@@ -134,6 +134,23 @@ def test_partition_frequencies_match_enumeration(name, case, monkeypatch):
     largest_z, variation = enumeration_error(case, name, "compiled", n_draws=40_000, thin=7)
     assert largest_z < MOST_Z
     assert variation < 0.025
+
+
+def test_rehearsed_splits_match_enumeration(monkeypatch):
+    """Only the reference can rehearse on so few items, and make that its one way to change K."""
+    monkeypatch.setattr(split_merge, "LEAST_REHEARSED", 2)
+    monkeypatch.setattr(dealing, "REHEARSALS", 1)
+    monkeypatch.setattr(sweep, "CHANGE_PERIOD", 1)
+
+    def rehearsed_only(chain, eager):
+        for _ in range(3):
+            move = split_merge.try_split if chain.rng.random() < 0.5 else split_merge.try_merge
+            move(chain, affordable=0, rehearsed=True)
+
+    monkeypatch.setattr(sweep, "change_components", rehearsed_only)
+    largest_z, variation = enumeration_error("complete", "gibbs", "python", n_draws=2500, thin=1)
+    assert largest_z < MOST_Z
+    assert variation < 0.12
 
 
 @pytest.mark.parametrize("name", SAMPLERS)

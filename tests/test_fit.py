@@ -57,6 +57,13 @@ def test_opposite_starts_settle_together_on_notch(public_data):
     assert abs(counts[0] - counts[1]) < 0.5
 
 
+@pytest.mark.parametrize("start", ["samples", "one"])
+def test_splits_part_two_large_clusters_that_overlap(start):
+    truth = dpmix.simulate(1000, 6, curves=0.3, sds=(0.1, 0.15, 0.3), seed=2)
+    trace = MODEL.fit(truth.data, seed=1, sweeps=4000, start=start).trace
+    assert np.mean(trace["n_components"] >= 6) > 0.9
+
+
 def test_the_number_of_components_has_no_cap():
     values = dpmix.simulate(600, 300, times=range(8), curves=3, sds=0.05, seed=0).values
     model = dpmix.TimeCourseMixture(item_sd=0.05, time_sd=0.05, residual_sd=0.05)

@@ -23,7 +23,6 @@ from dpmix.report.plots.allocation import principal_components
 from dpmix.report.plots.tree import leaf_order
 
 
-
 def pieces(corners):
     """A line's stretches between its NaN breaks."""
     parts = np.split(corners, np.flatnonzero(np.isnan(corners[:, 0])))
@@ -40,7 +39,9 @@ def test_curves_show_the_members_the_mean_and_the_band_over_real_time():
         assert to_hex(items.get_colors()[0]) == plot.colour(k)
         drawn = [piece for path in items.get_paths() for piece in pieces(path.vertices)]
         expected = result.data.values[result.labels == k].mean(axis=2)
-        np.testing.assert_allclose(sorted(c[:, 1].tolist() for c in drawn), sorted(expected.tolist()))
+        np.testing.assert_allclose(
+            sorted(c[:, 1].tolist() for c in drawn), sorted(expected.tolist())
+        )
         (mean,) = pieces(ax.lines[-1].get_xydata())
         np.testing.assert_allclose(mean, np.column_stack([times, profiles.means[k]]))
         outline = band.get_paths()[0].vertices[: 2 * len(times), 1]
@@ -130,7 +131,9 @@ def test_allocation_takes_the_relabelled_matrix_with_rows_left_out():
 def test_traces_and_the_posterior_of_k():
     result = case("merged")
     loglik, _, _, posterior = plot.traces(result, Figure())
-    np.testing.assert_array_equal([line.get_ydata() for line in loglik.lines], result.trace["loglik"])
+    np.testing.assert_array_equal(
+        [line.get_ydata() for line in loglik.lines], result.trace["loglik"]
+    )
     assert loglik.lines[0].get_xdata()[[0, -1]].tolist() == [51, 200]
     bars = [path.vertices[1:3].mean(axis=0) for path in posterior.collections[0].get_paths()]
     np.testing.assert_allclose(bars, list(result.n_components_posterior.items()))
@@ -138,7 +141,9 @@ def test_traces_and_the_posterior_of_k():
 
 def test_history_and_choice():
     result = case("dna")
-    np.testing.assert_array_equal(plot.history(result, Figure()).lines[0].get_ydata(), result.history)
+    np.testing.assert_array_equal(
+        plot.history(result, Figure()).lines[0].get_ydata(), result.history
+    )
     held_out, bic = plot.choice(result, Figure())
     assert held_out.lines[0].get_xdata()[0] == result.n_clusters
     np.testing.assert_array_equal(held_out.lines[1].get_ydata(), result.choice.held_out)
@@ -219,7 +224,9 @@ def test_tick_labels_say_where_their_ticks_are(low, span, unit):
 def test_the_colours_stay_apart_for_colour_blind_readers(vision):
     def gap(first, second):
         linear = np.array([to_rgb(first), to_rgb(second)]) ** 2.2
-        return np.linalg.norm(np.subtract(*np.clip(linear @ np.transpose(vision), 0, 1) ** (1 / 2.2)))
+        return np.linalg.norm(
+            np.subtract(*np.clip(linear @ np.transpose(vision), 0, 1) ** (1 / 2.2))
+        )
 
     def least_gap(colours):
         return min(itertools.starmap(gap, itertools.combinations(colours, 2)))

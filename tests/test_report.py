@@ -58,11 +58,15 @@ def test_every_kind_of_result_gets_a_whole_report(page_of, name):
     text, columns = page.read_text("utf-8"), columns_of(page)
     assert columns["ID"] == list(result.ids) and columns["Cluster"] == result.labels.tolist()
     files = list((page.parent / "figures").iterdir())
-    assert sorted(file.stem for file in files) == sorted(re.findall(r'<figure id="figure-(.*?)"', text))
+    assert sorted(file.stem for file in files) == sorted(
+        re.findall(r'<figure id="figure-(.*?)"', text)
+    )
     assert all(texts_of(file.read_bytes()) for file in files)
     words = re.sub(r"<(script|style|svg)\b.*?</\1>", "", text, flags=re.DOTALL)
     assert not re.search(r"\b(nan|None|inf)\b", words)
-    assert all(link[0] == "#" or link.startswith("data:") for link in re.findall(r'href="(.*?)"', text))
+    assert all(
+        link[0] == "#" or link.startswith("data:") for link in re.findall(r'href="(.*?)"', text)
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +109,12 @@ def test_korean_raises_no_warning_without_a_font_for_it(tmp_path):
 
 
 def test_the_users_matplotlib_settings_change_nothing(page_of, tmp_path):
-    theirs = {"text.usetex": True, "axes.facecolor": "k", "savefig.bbox": "tight", "axes.grid": True}
+    theirs = {
+        "text.usetex": True,
+        "axes.facecolor": "k",
+        "savefig.bbox": "tight",
+        "axes.grid": True,
+    }
     with mpl.rc_context(theirs):
         again = dpmix.write_report(case("coins"), tmp_path, title=AWKWARD[0])
         assert mpl.rcParams["axes.grid"]
@@ -120,7 +129,9 @@ def test_thirty_thousand_items_take_under_ten_megabytes(tmp_path):
         "Start": ["11869;" * 60] * 30_000,
     }
     ids = [f"ENSMUSG{row:011}.12" for row in range(30_000)]
-    page = dpmix.write_report(estimated(replace(data, ids=ids, annotations=annotations), 3), tmp_path)
+    page = dpmix.write_report(
+        estimated(replace(data, ids=ids, annotations=annotations), 3), tmp_path
+    )
     assert page.stat().st_size < 10_000_000
     columns = columns_of(page)
     assert columns["ID"] == ids and columns["symbol"] == annotations["symbol"]
@@ -195,7 +206,9 @@ def test_the_demo_writes_a_report_unless_told_not_to(tmp_path, capsys):
     assert str(tmp_path / "with" / "report.html") in capsys.readouterr().err
     assert "True cluster 5" in texts_of((tmp_path / "with/figures/truth.svg").read_bytes())
     code = "import sys, dpmix.cli; dpmix.cli.main(sys.argv[1:]); print(*sys.modules)"
-    modules = fresh_python(code, "demo", "--out", tmp_path / "without", "--no-report").stdout.split()
+    modules = fresh_python(
+        code, "demo", "--out", tmp_path / "without", "--no-report"
+    ).stdout.split()
     assert not {"matplotlib", "jinja2", "dpmix.report"} & set(modules)
     assert {"clusters.tsv"} == {"clusters.tsv", "report.html", "figures"} & set(
         os.listdir(tmp_path / "without")
@@ -224,7 +237,9 @@ def test_report_keeps_every_format_up_to_date(tmp_path):
     assert main(["report", str(tmp_path), "--format", "png", "--title", "Sites"]) == 0
     assert (tmp_path / "figures/logos.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "figures/logos.png").read_bytes().startswith(b"\x89PNG")
-    assert "<title>Sites: 7 sequences in 2 clusters" in (tmp_path / "report.html").read_text("utf-8")
+    assert "<title>Sites: 7 sequences in 2 clusters" in (tmp_path / "report.html").read_text(
+        "utf-8"
+    )
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,9 @@ class Side:
 
 
 def _odds_of_second(halves: list[Side], row: Floats) -> float:
-    log_odds = np.clip(halves[1].affinity(row) - halves[0].affinity(row), -MOST_LOG_ODDS, MOST_LOG_ODDS)
+    log_odds = np.clip(
+        halves[1].affinity(row) - halves[0].affinity(row), -MOST_LOG_ODDS, MOST_LOG_ODDS
+    )
     return np.exp(log_odds) * halves[1].sums[COUNT] / halves[0].sums[COUNT]
 
 

@@ -12,7 +12,7 @@ from dpmix.kernel_types import TRACED, ChainState
 from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.draws import Draw
 from dpmix.timecourse.posterior import Posterior
-from dpmix.timecourse.starts import opening, state_from_labels
+from dpmix.timecourse.starts import SEARCHES, state_from_labels
 
 
 class Stretch(NamedTuple):
@@ -36,14 +36,14 @@ class Runner:
     backend: str
     workers: int = 1
 
-    def begin(self, labels: Ints | None, seed: np.random.SeedSequence) -> ChainState:
-        """A start from the used items' labels, or from an opening if there are none."""
+    def begin(self, start: Ints | str, seed: np.random.SeedSequence) -> ChainState:
+        """From the used items' labels, or from those that the named search finds."""
         target, alpha = self.posterior.target, self.posterior.prior.alpha
-        if labels is None:
-            placed = opening(target, alpha, self.backend, seed)
+        if isinstance(start, str):
+            placed = SEARCHES[start](target, alpha, self.backend, seed)
         else:
-            placed = np.empty_like(labels)
-            placed[self.posterior.place] = labels
+            placed = np.empty_like(start)
+            placed[self.posterior.place] = start
         return state_from_labels(placed, alpha, np.random.SFC64(seed))
 
     def advance(self, end: int, thin: int, state: ChainState) -> Stretch:

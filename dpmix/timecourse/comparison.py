@@ -41,7 +41,7 @@ def compare_backends(data: TimeCourses, sampler: str, sweeps: int, seed: int) ->
     with serial_blas():
         courses, moments, prior = TimeCourseMixture().prepare(data)
         posterior = standardise(moments, courses.centred, prior, sampler, warmup=0)
-        state = Runner(posterior, "compiled").begin(None, np.random.SeedSequence(seed))
+        state = Runner(posterior, "compiled").begin("samples", np.random.SeedSequence(seed))
 
         def timed(backend: str) -> tuple[Stretch, float]:
             runner = Runner(posterior, backend)

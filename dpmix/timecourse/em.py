@@ -10,7 +10,7 @@ from dpmix.em.loop import Fit, Rules
 from dpmix.em.record import Record
 from dpmix.em.restarts import Search, best_solution, good_start
 from dpmix.errors import InputError
-from dpmix.kernel_types import MEAN
+from dpmix.kernel_types import MEAN, Target
 from dpmix.timecourse.data import TimeCourses
 from dpmix.timecourse.estimate import Estimate
 from dpmix.timecourse.family import CurveFamily, conjugate_prior
@@ -19,6 +19,11 @@ from dpmix.timecourse.posterior import standardise
 from dpmix.timecourse.priors import Prior
 
 BRIEF = Rules(max_iter=10, tol=2e-3)
+
+
+def family_of(target: Target, backend: str) -> CurveFamily:
+    variance_prior = np.column_stack([conjugate_prior(sd) for sd in target.sd_priors])
+    return CurveFamily(target.features, target.spectrum, variance_prior, backend)
 
 
 def estimate(
@@ -32,8 +37,7 @@ def estimate(
     data, moments, prior = prepared
     posterior = standardise(moments, data.centred, prior, sampler="gibbs", warmup=0)
     target = posterior.target
-    variance_prior = np.column_stack([conjugate_prior(sd) for sd in target.sd_priors])
-    family = CurveFamily(target.features, target.spectrum, variance_prior, backend)
+    family = family_of(target, backend)
 
     choice, known = None, list[Fit]()
     if n_components is None:

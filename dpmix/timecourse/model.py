@@ -24,7 +24,7 @@ from dpmix.timecourse.priors import Prior, PriorChoices
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.run import Run, Settings
 from dpmix.timecourse.sampling import Controls, Driver, continue_run, used_moments
-from dpmix.timecourse.starts import starting_labels
+from dpmix.timecourse.starts import chosen_start
 from dpmix.timecourse.stopping import default_warmup
 
 if TYPE_CHECKING:
@@ -61,9 +61,10 @@ class TimeCourseMixture(PriorChoices):
 
         Each chain runs `sweeps` sweeps, `warmup` among them. Without `sweeps`, the chains go on
         until the diagnostics are good or `max_sweeps` is reached. `sampler` is "gibbs", "fu" or
-        "neal". `start` is "auto", "one", "singletons", labels or an earlier result. `threads` is
-        a number, None for all cores, or "joblib"; it never changes the result. Ctrl-C returns the
-        draws so far. A long run saves itself to `checkpoint` now and then, for `resume`.
+        "neal". `start` is "auto", "em", "samples", "one", "singletons", labels or an earlier
+        result. `threads` is a number, None for all cores, or "joblib"; it never changes the
+        result. Ctrl-C returns the draws so far. A long run saves itself to `checkpoint` now and
+        then, for `resume`.
         """
         check_limit(n_chains := check_count("chains", chains), MOST_CHAINS, "chains")
         sweeps, max_sweeps = (
@@ -84,10 +85,10 @@ class TimeCourseMixture(PriorChoices):
             settings = Settings(
                 resolve_seed(seed), sampler, backend, n_chains, int(warmup), sweeps, max_sweeps
             )
-            labels = starting_labels(start, courses.used)
+            chosen = chosen_start(start, courses.used, sweeps)
             driver = Driver(courses, moments, prior, settings)
             del moments  # as large as the features
-            run = driver.begin(labels, Controls(threads, progress, checkpoint))
+            run = driver.begin(chosen, Controls(threads, progress, checkpoint))
         return TimeCourseResult.from_run(run)
 
     def stepper(
@@ -100,7 +101,7 @@ class TimeCourseMixture(PriorChoices):
         sampler: str = "gibbs",
         start: TimeCourseResult | ArrayLike | str = "auto",
     ) -> "Stepper":
-        """One compiled chain to advance by hand: the first that `fit` runs with these settings."""
+        """One compiled chain to advance by hand: the first that `fit` runs from this start."""
         check_choice("sampler", sampler, SAMPLERS)
         warmup = check_count("warmup", warmup, least=0)
         with serial_blas():
@@ -108,7 +109,7 @@ class TimeCourseMixture(PriorChoices):
             posterior = standardise(moments, courses.centred, prior, sampler, warmup)
             runner = Runner(posterior, "compiled")
             (chain_seed,) = np.random.SeedSequence(resolve_seed(seed)).spawn(1)
-            state = runner.begin(starting_labels(start, courses.used), chain_seed)
+            state = runner.begin(chosen_start(start, courses.used, None), chain_seed)
             return runner.stepper(state, courses)
 
     def fit_em(

@@ -70,9 +70,9 @@ class Driver:
         )
         self.features = self.posterior.target.features
 
-    def begin(self, labels: Ints | None, controls: Controls) -> Run:
+    def begin(self, start: Ints | str, controls: Controls) -> Run:
         seeds = np.random.SeedSequence(self.settings.seed).spawn(self.settings.chains)
-        begin = partial(Runner(self.posterior, self.settings.backend).begin, labels)
+        begin = partial(Runner(self.posterior, self.settings.backend).begin, start)
         states = run_jobs(begin, seeds, controls.threads)
         return self._drive([Stretch(state, (), {}) for state in states], 1, controls)
 

@@ -4,27 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from dpmix.arrays import Ints
+from dpmix.arrays import Bools, Floats, Ints
 from dpmix.backends import kernel
+from dpmix.em.choice import by_evidence
+from dpmix.em.restarts import Search
 from dpmix.errors import InputError, check_choice
-from dpmix.kernel_types import MOVES, ChainState, Target
+from dpmix.kernel_types import MEAN, MOVES, ChainState, Features, Target
+from dpmix.timecourse.em import BRIEF, family_of
 from dpmix.timecourse.features import select
 
 FIRST_SAMPLE = 256
 LAST_SAMPLE = 60_000
 GROWTH = 6
-OPENING_SWEEPS = 30
+SAMPLE_SWEEPS = 30
+SWEEPS_WORTH_EM = 5000  # it costs some hundreds
+MOST_FROM_EM = 60  # splits find any more
 MOST_STARTING_COMPONENTS = 5000  # a sweep takes N x K steps
 SCORES_AT_ONCE = 500_000
 
 
-def starting_labels(start: object, used: np.ndarray) -> Ints | None:
-    """Labels of the used rows, numbered from 0 without a gap; None for "auto"."""
-    n_used = int(used.sum())
+def chosen_start(start: object, used: Bools, sweeps: int | None) -> Ints | str:
+    """The name of a search, or labels of the used rows, numbered from 0 without a gap."""
     if isinstance(start, str):
-        if check_choice("start", start, ("auto", "one", "singletons")) == "auto":
-            return None
-        labels = np.arange(n_used) * (start == "singletons")
+        if check_choice("start", start, ("auto", *SEARCHES, "one", "singletons")) == "auto":
+            return "em" if sweeps is None or sweeps >= SWEEPS_WORTH_EM else "samples"
+        if start in SEARCHES:
+            return start
+        labels = np.arange(used.sum()) * (start == "singletons")
     else:
         given = np.asarray(getattr(start, "components", start))
         if given.shape != used.shape or given.dtype.kind not in "iuU":
@@ -52,42 +58,54 @@ def state_from_labels(labels: Ints, alpha: float, generator: np.random.SFC64) ->
     )
 
 
-def opening(target: Target, alpha: float, backend: str, seed: np.random.SeedSequence) -> Ints:
-    """Labels from short runs on ever larger random samples, the first begun from singletons.
+def _likeliest(
+    features: Features, means: Floats, variances: Floats, log_weights: Floats, backend: str
+) -> Ints:
+    scoring, n_items = kernel(backend, "scoring"), len(features.rows)
+    scorer, step = scoring.Scorer(features), max(1, SCORES_AT_ONCE // len(means))
+    labels = np.empty(n_items, dtype=int)
+    for first in range(0, n_items, step):
+        last = min(first + step, n_items)
+        densities = scoring.log_density(scorer, means, variances, first, last)
+        labels[first:last] = np.argmax(densities + log_weights[:, None], axis=0)
+    return np.unique(labels, return_inverse=True)[1]
 
-    Finding the components costs little on few items. Each chain has its own samples, so the
-    chains still start apart.
-    """
-    scoring = kernel(backend, "scoring")
-    rng = np.random.default_rng(seed)
+
+def search_by_em(target: Target, alpha: float, backend: str, seed: np.random.SeedSequence) -> Ints:
+    """EM descends from many components. So it finds clusters that overlap several others at
+    once, which splits are slow to."""
+    search = Search(1, int(seed.generate_state(1)[0]), 1, BRIEF)
+    _, (fit,) = by_evidence(family_of(target, backend), MOST_FROM_EM, search)
+    variances, means = map(np.ascontiguousarray, (fit.components[:, :3], fit.components[:, MEAN:]))
+    return _likeliest(target.features, means, variances, fit.log_weights, backend)
+
+
+def search_samples(
+    target: Target, alpha: float, backend: str, seed: np.random.SeedSequence
+) -> Ints:
+    """Short runs on ever larger random samples of the items, the first begun from singletons."""
     n_items = len(target.features.rows)
-    shuffled = rng.permutation(n_items)
+    shuffled = np.random.default_rng(seed).permutation(n_items)
     features = select(target.features, np.sort(shuffled[:FIRST_SAMPLE]))
     labels: Ints = np.arange(len(features.rows))
     while True:
         brief = replace(
-            target, features=features, sampler="gibbs", warmup=OPENING_SWEEPS, sketches=None
+            target, features=features, sampler="gibbs", warmup=SAMPLE_SWEEPS, sketches=None
         )
         start = state_from_labels(labels, alpha, np.random.SFC64(seed.spawn(1)[0]))
         sampler = kernel(backend, "sampler").Sampler(brief, start)
-        sampler.advance(OPENING_SWEEPS)
+        sampler.advance(SAMPLE_SWEEPS)
         state = sampler.state()
         if len(labels) == n_items:
             return state.labels
         size = GROWTH * len(labels)
         is_last = 2 * size > n_items or size > LAST_SAMPLE
         features = target.features if is_last else select(target.features, np.sort(shuffled[:size]))
-        scorer, variances = scoring.Scorer(features), np.exp(2 * state.log_sds)
-        log_sizes = np.log(np.bincount(state.labels))[:, None]
-        step, size = max(1, SCORES_AT_ONCE // len(log_sizes)), len(features.rows)
-        nearest = [
-            np.argmax(
-                log_sizes
-                + scoring.log_density(scorer, state.means, variances, i, min(i + step, size)),
-                axis=0,
-            )
-            for i in range(0, size, step)
-        ]
-        labels = np.unique(np.concatenate(nearest), return_inverse=True)[1]
+        log_sizes = np.log(np.bincount(state.labels))
+        labels = _likeliest(features, state.means, np.exp(2 * state.log_sds), log_sizes, backend)
         if is_last:
             return labels
+
+
+# Each chain searches with its own seed, so the chains start apart.
+SEARCHES = {"em": search_by_em, "samples": search_samples}

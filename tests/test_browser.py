@@ -106,10 +106,11 @@ def test_search_sort_and_pages(open_report):
     while page.is_enabled("#next"):
         page.click("#next")
         seen += column(page, "Cluster")
-    assert seen == [*map(str, sorted(result.labels[:58])), "–", "–"]
+    assert seen == list(map(str, sorted(result.labels[:58])))
+    assert column(page, "ID")[-2:] == ["gene58", "gene59"]
 
     page.select_option("#filter", label="left out")
-    assert column(page, "Left out because") == ["<i>all values missing</i>"] * 2
+    assert column(page, "Curve") == ["Left out: <i>all values missing</i>"] * 2
 
 
 def test_lists_hold_the_members_as_they_were_named(open_report):

@@ -104,7 +104,7 @@ def _overlap(result: Result) -> Exhibit:
         "The first two principal components of the allocation matrix, which holds each item's "
         f"probability in each {unit}. Items that are sure of their {unit} fall on one spot, and "
         f"doubtful ones lie between spots. Small {unit}s gather in one place, whether or not they "
-        "are alike."
+        "are alike. Dots are jittered, and thinned where they crowd."
     )
     plot = partial(allocation, result, matrix=matrix)
     return Exhibit("allocation", "closer", "Overlap between clusters", caption, plot)

@@ -24,9 +24,11 @@ def points_by_group(data: TimeCourses) -> list[Ints]:
 def item_curves(data: TimeCourses, rows: Ints | slice) -> Floats:
     """(n, J) replicate means; NaN where every replicate is missing."""
     values = data.values[rows]
-    seen, ones = values == values, np.ones(values.shape[2])
+    curves = np.einsum("ijr->ij", values) / values.shape[2]
+    gappy = values[lacks := np.isnan(curves)]
     with np.errstate(invalid="ignore"):
-        return np.einsum("ijr,r", np.where(seen, values, 0), ones) / np.einsum("ijr,r", seen, ones)
+        curves[lacks] = np.nansum(gappy, axis=1) / (gappy == gappy).sum(axis=1)
+    return curves
 
 
 def mean_where_seen(curves: Floats, starts: Ints) -> Floats:

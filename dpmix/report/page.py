@@ -42,7 +42,11 @@ def report_page(result: Result, title: str, drawn: Sequence[tuple[Exhibit, bytes
         n_rows=len(result.labels),
         n_used=int(result.sizes.sum()),
         notes=source.notes,
-        left_out=Counter(filter(None, reasons)).most_common(MOST_REASONS),
+        left_out=[
+            (reason, count)
+            for reason, count in Counter(filter(None, reasons)).most_common(MOST_REASONS)
+            if not any(reason in note for note in source.notes)
+        ],
         findings=list(findings(result)),
         figures=figures,
         clusters=cluster_rows(result),

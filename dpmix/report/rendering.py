@@ -29,6 +29,9 @@ def render(plot: Callable[[Figure], object], formats: Iterable[str] = ("svg",)) 
     with _own_settings():
         figure = Figure()
         plot(figure)
+        for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
+            if not axis.get_label_text():  # placing even an empty label measures every tick
+                axis.set_label_coords(0, 0)
         for name in formats:
             figure.savefig(file := io.BytesIO(), format=name, **FORMATS[name])
             files[name] = file.getvalue()

@@ -62,14 +62,18 @@ def item_data(result: Result) -> tuple[dict[str, Any], list[str]]:
     columns += [_column("name", name, extra[name]) for name in extra if name not in too_large]
     columns.append(_column("cluster", "Cluster", own["cluster"]))
     columns.append(_column("probability", "Probability", own["probability"]))
-    if (own["second_cluster"] >= 0).any():
-        columns.append(_column("cluster", "Second choice", own["second_cluster"]))
-        columns.append(_column("probability", "Its probability", own["second_probability"]))
+    if (has_second := own["second_probability"] >= 0.001).any():
+        second = np.where(has_second, own["second_cluster"], -1)
+        its_probability = np.where(has_second, own["second_probability"], np.nan)
+        columns.append(_column("cluster", "Second choice", second))
+        columns.append(_column("probability", "Its probability", its_probability))
     if isinstance(result, TimeCourseResult) and result.merged:
         columns.append(_column("number", "Component", own["component"]))
-    if any(own["reason"]):
-        columns.append(_column("text", "Left out because", own["reason"]))
-    data = {"columns": columns, "colours": [colour(k) for k in range(result.n_clusters)]}
+    data = {
+        "columns": columns,
+        "reasons": {row: reason for row, reason in enumerate(own["reason"]) if reason},
+        "colours": [colour(k) for k in range(result.n_clusters)],
+    }
     if isinstance(result, TimeCourseResult) and result.data.values.shape[1] > 1:
         return data | {"curves": _small_curves(result)}, too_large
     return data, too_large
@@ -89,7 +93,7 @@ def _column(kind: str, title: str, values: Any) -> dict[str, Any]:
     """Numbers are whole, and -1 for none. Probabilities are thousandths, rounded down so that a
     threshold picks the same items as it does in the tables."""
     if kind == "probability":
-        values = np.nan_to_num(np.floor(values * 1000 + 1e-9), nan=-1).astype(int)
+        values = np.nan_to_num(np.floor(values.round(6) * 1000 + 1e-9), nan=-1).astype(int)
     listed = values.tolist() if isinstance(values, np.ndarray) else list(values)
     return {"kind": kind, "title": title, "values": listed}
 

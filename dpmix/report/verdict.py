@@ -11,6 +11,7 @@ from dpmix.em.record import Record
 from dpmix.report.figures import Result
 from dpmix.timecourse.result import TimeCourseResult
 from dpmix.timecourse.summaries.convergence import GOOD_AGREEMENT
+from dpmix.timecourse.summaries.model_check import MISFITS
 
 SURE = 0.8
 MOSTLY = 0.7
@@ -63,7 +64,7 @@ def _chains(result: TimeCourseResult) -> Iterator[Finding]:
         headline = "The sampler had not fully settled."
         if diagnostics.stop == "interrupted":
             headline = "The run was stopped early."
-        advice = "Fine detail, such as the number of components, may change in a longer run."
+        advice = "A run with more sweeps may change the number of components, and some members."
         yield Finding("caution", headline, f"{length} {advice}")
 
     if len(diagnostics.agreement) == 1:
@@ -87,7 +88,7 @@ def _chains(result: TimeCourseResult) -> Iterator[Finding]:
 
 
 def _model(result: TimeCourseResult) -> Finding:
-    headline, components = result.model_check.describe(), counted(result.n_components, "component")
+    components = counted(result.n_components, "component")
     default = result.at(None).n_clusters
     if result.n_clusters != default:
         detail = (
@@ -102,7 +103,10 @@ def _model(result: TimeCourseResult) -> Finding:
         )
     else:
         detail = "Each cluster is one of the model's own components."
-    return Finding("good" if result.model_check.fits else "note", f"{headline}.", detail)
+    if result.model_check.fits:
+        return Finding("good", "The model fits the data.", detail)
+    misfit = MISFITS[result.model_check.misfits[0]].capitalize()
+    return Finding("note", "The data stray from the model.", f"{misfit}. {detail}")
 
 
 def _certainty(result: Result) -> Finding:
@@ -111,4 +115,5 @@ def _certainty(result: Result) -> Finding:
     detail = f"Their probability in their own cluster is {SURE} or more."
     if share < 1:
         detail += " For the others, see the second choice in the table of items."
-    return Finding("good" if share >= MOSTLY else "caution", headline, detail)
+    mark = "good" if share >= MOSTLY else "note" if share >= 0.5 else "caution"
+    return Finding(mark, headline, detail)

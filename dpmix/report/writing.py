@@ -1,18 +1,31 @@
 """Writes the page and the figure files."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
 from dpmix.clustering import Clustering
 from dpmix.errors import InputError, check_choice
-from dpmix.report.figures import Result, exhibits
-from dpmix.report.page import report_page
-from dpmix.report.rendering import FORMATS, render
 
 PAGE, FIGURES = "report.html", "figures"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Importing matplotlib and drawing make many objects and little garbage. Searching them for
+    it again and again takes a tenth of the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
+
+
+@_collector_paused()
 def write_report(
     result: Clustering,
     folder: str | PathLike[str],
@@ -24,6 +37,10 @@ def write_report(
 
     `formats` adds "pdf" or "png" files of the figures. Files of the same names are replaced.
     """
+    from dpmix.report.figures import Result, exhibits
+    from dpmix.report.page import report_page
+    from dpmix.report.rendering import FORMATS, render
+
     if not isinstance(result, Result):
         raise InputError(f"a report shows the result of a fit, not a {type(result).__name__}")
     asked = [formats] if isinstance(formats, str) else formats

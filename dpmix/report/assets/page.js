@@ -4,7 +4,7 @@
 const PAGE_ROWS = 20;
 const MISSING = 255;
 const byId = (id) => document.getElementById(id);
-const { columns, colours, curves } = JSON.parse(byId("item-data").textContent);
+const { columns, reasons, colours, curves } = JSON.parse(byId("item-data").textContent);
 const names = columns.filter((column) => column.kind === "name");
 const labels = columns.find((column) => column.kind === "cluster").values;
 const thousandths = columns.find((column) => column.kind === "probability").values;
@@ -89,7 +89,7 @@ byId("copy-background").onclick = ({ target }) => copy(showList(null), target);
 
 const table = byId("item-table");
 const collator = new Intl.Collator("en", { numeric: true });
-const isText = (column) => column.kind === "name" || column.kind === "text";
+const isText = (column) => column.kind === "name";
 const folded = (text) => text.normalize().toLowerCase();
 let sorted = allRows;
 let found = allRows;
@@ -114,11 +114,15 @@ function showPage(start) {
   const rows = found.slice(first, first + PAGE_ROWS);
   table.tBodies[0].replaceChildren();
   for (const row of rows) {
-    const line = add(table.tBodies[0], "tr", { className: labels[row] < 0 ? "left-out" : "" });
-    for (const column of columns) fill(add(line, "td"), column, column.values[row]);
-    if (curves?.items) {
+    const isLeftOut = labels[row] < 0;
+    const line = add(table.tBodies[0], "tr", { className: isLeftOut ? "left-out" : "" });
+    for (const column of isLeftOut ? names : columns) fill(add(line, "td"), column, column.values[row]);
+    if (isLeftOut) {
+      const colSpan = table.tHead.rows[0].cells.length - names.length;
+      add(line, "td", { colSpan, textContent: `Left out: ${reasons[row]}` });
+    } else if (curves?.items) {
       const cell = Object.assign(line.insertCell(names.length), { className: "curve" });
-      if (labels[row] >= 0) drawCurve(cell, "items", row, colours[labels[row]]);
+      drawCurve(cell, "items", row, colours[labels[row]]);
     }
   }
   byId("shown").textContent = rows.length
@@ -133,7 +137,7 @@ function search() {
   const query = folded(byId("search").value.trim());
   const words = new Set(query.split(/[\s,;]+/).filter(Boolean));
   const cluster = byId("filter").value;
-  const texts = query && columns.filter(isText).map((column) => (column.folded ??= column.values.map(folded)));
+  const texts = query && names.map((column) => (column.folded ??= column.values.map(folded)));
   const matches = (row) => texts.some((cells) => cells[row].includes(query) || words.has(cells[row]));
   found = sorted.filter((row) => (!cluster || labels[row] === Number(cluster)) && (!query || matches(row)));
   showPage(0);

@@ -17,13 +17,14 @@ from dpmix.report.plots.style import number_axis, padded, styled
 
 MARKERS = "o^sDvP<X>"  # one for each round of the colours
 MOST_DOTS = 2500
-CELLS = 250  # along each axis; a second dot in a cell would add nothing
+CELLS = 150  # along each axis; a second dot in a cell would add nothing
+JITTER = 0.015  # of an axis: sure items, even of different clusters, may fall on one spot
 KEY_ROWS = 20
 
 
 @styled
 def allocation(result: Clustering, ax: Target = None, *, matrix: ArrayLike | None = None) -> Axes:
-    """The items on the first two principal components of their probabilities.
+    """The items on the first two principal components of their probabilities, with jitter.
 
     `matrix` replaces `result.probabilities`: pass `result.allocation_matrix()` for the one that
     Stephens's relabelling gives over the components.
@@ -33,11 +34,13 @@ def allocation(result: Clustering, ax: Target = None, *, matrix: ArrayLike | Non
     if table.ndim != 2 or len(table) != len(used) or not np.isfinite(table[used]).all():
         raise InputError(f"matrix must hold a row of probabilities for each of {len(used)} items")
     scores, shares = principal_components(table[used])
+    jitter = JITTER * np.where(shares > 0, np.ptp(scores, axis=0), 1)
+    scores += np.random.default_rng(0).uniform(-jitter, jitter, scores.shape)
     shown = chosen_clusters(None, result.n_clusters)
     key_columns = -(-len(shown) // KEY_ROWS)
     right = 0.35 + 0.42 * key_columns
     panel = Grid(3.4, width=4.6 + right, right=right).panel(ax)
-    limits = padded(scores[:, 0]), padded(scores[:, 1])
+    limits = [padded(np.append(own, [-0.1, 0.1])) for own in scores.T]
     cells = np.round(scores / np.ptp(limits, axis=1) * CELLS) @ [1, 2 * CELLS]
     members, lines = members_of(result.labels[used], result.n_clusters), []
     for k in shown:

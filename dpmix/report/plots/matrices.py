@@ -35,9 +35,10 @@ def heatmap(result: TimeCourseResult, ax: Target = None, *, even: bool | None = 
     length, sizes = bands.axis_length(len(members), 3.8), result.sizes
     edges, n_rows = bands.band_edges(sizes, length), int(length * ROWS_AN_INCH)
     counts = np.clip((np.diff(edges) * n_rows).astype(int), 1, sizes)
+    curves = item_curves(data, slice(None))
     rows = np.concatenate(
         [
-            mean_where_seen(item_curves(data, own), np.arange(count) * len(own) // count)
+            mean_where_seen(curves[own], np.arange(count) * len(own) // count)
             for own, count in zip(members, counts, strict=True)
         ]
     )
@@ -52,8 +53,10 @@ def heatmap(result: TimeCourseResult, ax: Target = None, *, even: bool | None = 
     top, bottom = 0.1 + points.group_room(inner), points.tick_room(inner) + LABEL
     grid = Grid(length, width, left=bands.MARGIN, right=right, top=top, bottom=bottom)
     panel = grid.panel(ax)
-    pixels = shades((rows - low) / (high - low), bytes=True)
-    pixels = pixels[bands.stretched(edges, counts, n_rows)][:, _column_of_pixels(points)]
+    cells = shades((rows - low) / (high - low), bytes=True)
+    pixels = cells.take(bands.stretched(edges, counts, n_rows), 0).take(
+        _column_of_pixels(points), 1
+    )
     panel.imshow(pixels, extent=(*points.limits, 1, 0), aspect="auto", interpolation="none")
     panel.hlines(edges[1:-1], *points.limits, color="white", linewidth=0.8)
     points.label(panel, divider="white")
@@ -78,7 +81,8 @@ def similarity(result: TimeCourseResult, ax: Target = None, *, items: int = 400)
     shades, right = colormaps["bone_r"], KEY + number_margin((0, 1)) + LABEL
     grid = Grid(length, bands.MARGIN + length + right, 1, bands.MARGIN, right, bottom=bands.MARGIN)
     panel, rows = grid.panel(ax), bands.stretched(edges, counts, COLUMNS)
-    pixels = shades(result.similarity(np.concatenate(chosen)), bytes=True)[rows][:, rows]
+    pixels = shades(result.similarity(np.concatenate(chosen)), bytes=True)
+    pixels = pixels.take(rows, 0).take(rows, 1)
     panel.imshow(pixels, extent=(0, 1, 1, 0), aspect="auto", interpolation="none")
     for side in "xy":
         bands.label_bands(panel, np.arange(len(members)), edges, side)

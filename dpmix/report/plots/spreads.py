@@ -28,8 +28,7 @@ def spreads(
     profiles = expect(result, TimeCourseResult).profiles(level)
     shown = chosen_clusters(clusters, result.n_clusters)
     kinds = [kind for kind in TITLES if profiles.sds[:, kind].any()]
-    has_replicates = ((result.data.values == result.data.values).sum(axis=2) > 1).any()
-    titles = TITLES if has_replicates else TITLES | {RESIDUAL: "Time and residual together"}
+    titles = TITLES if TIME in kinds else TITLES | {RESIDUAL: "Time and residual together"}
     grid = Grid(
         height=max(len(shown) * (0.2 if len(shown) <= 12 else LINE), 0.5),
         width=min(WIDTH, 1.2 + 3 * len(kinds)),

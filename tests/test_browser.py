@@ -107,7 +107,7 @@ def test_search_sort_and_pages(open_report):
         page.click("#next")
         seen += column(page, "Cluster")
     assert seen == list(map(str, sorted(result.labels[:58])))
-    assert column(page, "ID")[-2:] == ["gene58", "gene59"]
+    assert column(page, "ID")[-2:] == ["gene59", "gene58"]  # ties keep the last order
 
     page.select_option("#filter", label="left out")
     assert column(page, "Curve") == ["Left out: <i>all values missing</i>"] * 2

@@ -94,6 +94,19 @@ def test_awkward_text_stays_text(page_of):
     assert set(AWKWARD[1:6]) <= set(labels)
 
 
+def test_the_page_names_files_without_their_folders(tmp_path):
+    notes = {
+        "Read 8 sequences from /home/a b/j.s/sites.fa.": "Read 8 sequences from sites.fa.",
+        r"Joined C:\Users\a b\1.tsv, D:\2.tsv and /x/3.tsv.": "Joined 1.tsv, 2.tsv and 3.tsv.",
+        "Not in /data/sheet.tsv, so not used: 'wt/ko'.": "Not in sheet.tsv, so not used: 'wt/ko'.",
+        "Not samples: 'mg / ml', 'a/b'.": "Not samples: 'mg / ml', 'a/b'.",
+    }
+    result = case("coins")
+    result = replace(result, sequences=replace(result.sequences, notes=list(notes)))
+    page = html.unescape(dpmix.write_report(result, tmp_path).read_text("utf-8"))
+    assert re.findall("<li>(.*)</li>", page)[:4] == list(notes.values())
+
+
 def test_korean_raises_no_warning_without_a_font_for_it(tmp_path):
     case("awkward").save(tmp_path / "saved")
     code = """if True:
@@ -164,7 +177,7 @@ def test_the_verdict_follows_the_run():
         ("interrupted", ["did not meet the convergence criteria"]),
         ("merged", ["merged hierarchically", "stray from the model"]),
         ("many_groups", ["finite mixture", "by EM", "set in advance"]),
-        ("dna", ["200 sequences (DNA, length 12)", "3, was chosen from 1 to 6 by held-out"]),
+        ("dna", ["200 sequences (DNA, length 12)", "3, was chosen by held-out likelihood; up to 6"]),
         ("labelled", ["7 of 8 sequences", "from known labels"]),
     ],
 )
@@ -213,6 +226,22 @@ def test_the_demo_writes_a_report_unless_told_not_to(tmp_path, capsys):
     assert {"clusters.tsv"} == {"clusters.tsv", "report.html", "figures"} & set(
         os.listdir(tmp_path / "without")
     )
+
+
+def test_fit_and_sequences_write_reports_that_join_back_to_the_input(tmp_path):
+    ids, values = case("awkward").ids[:20], np.random.default_rng(0).normal(size=(20, 4))
+    rows = [["id", "t0_r1", "t0_r2", "t5_r1", "t5_r2"], *zip(ids, *values.T, strict=True)]
+    with open(tmp_path / "table.csv", "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    (tmp_path / "sites.fa").write_text(">=1+1\nACGT\n>유전자\nACGA\n", encoding="utf-8")
+    for words, expected in (
+        (["fit", str(tmp_path / "table.csv"), "--sweeps", "40"], ids),
+        (["sequences", str(tmp_path / "sites.fa")], ["=1+1", "유전자"]),
+    ):
+        out = tmp_path / words[0]
+        assert main([*words, "--out", str(out), "--seed", "1", "--threads", "1"]) == 0
+        assert columns_of(out / "report.html")["ID"] == expected
+        assert [original_text(row["id"]) for row in read_tsv(out / "clusters.tsv")] == expected
 
 
 def test_report_cuts_anew_in_the_page_the_tables_and_the_saved_result(tmp_path):

@@ -137,8 +137,8 @@ def _em(record: Record) -> str:
     )
     if choice := record.choice:
         return (
-            f"{text} The number of components, {choice.chosen}, was chosen from 1 to "
-            f"{choice.n_components[-1]} by {CRITERIA[choice.criterion]}."
+            f"{text} The number of components, {choice.chosen}, was chosen by "
+            f"{CRITERIA[choice.criterion]}; up to {choice.n_components[-1]} were tried."
         )
     return f"{text} The number of components was set in advance."
 

@@ -22,6 +22,11 @@ from dpmix.sequences.result import SequenceResult
 
 MOST_REASONS = 6
 MOST_NOTEBOOK_ROWS = 20
+# The folders of an absolute path tell the page's readers of the author's machine, not of the data.
+# A folder's name may hold spaces, but none that ends a clause or starts another path.
+FOLDERS = re.compile(
+    r"(?<![^ (])(?:[A-Za-z]:)?[\\/](?=\S)(?:(?:(?![:;.] | [\\/'\"]| \w:)[^\\/])*[\\/])*"
+)
 
 
 def report_page(result: Result, title: str, drawn: Sequence[tuple[Exhibit, bytes]]) -> str:
@@ -41,7 +46,7 @@ def report_page(result: Result, title: str, drawn: Sequence[tuple[Exhibit, bytes
         version=__version__,
         n_rows=len(result.labels),
         n_used=int(result.sizes.sum()),
-        notes=source.notes,
+        notes=[FOLDERS.sub("", note) for note in source.notes],
         left_out=[
             (reason, count)
             for reason, count in Counter(filter(None, reasons)).most_common(MOST_REASONS)

@@ -18,7 +18,8 @@ from dpmix.report.plots.style import number_axis, padded, styled
 MARKERS = "o^sDvP<X>"  # one for each round of the colours
 MOST_DOTS = 2500
 CELLS = 150  # along each axis; a second dot in a cell would add nothing
-JITTER = 0.015  # of an axis: sure items, even of different clusters, may fall on one spot
+GOLDEN_ANGLE = 2.4
+JITTER = 0.01  # of an axis: sure items, even of different clusters, may fall on one spot
 KEY_ROWS = 20
 
 
@@ -35,6 +36,8 @@ def allocation(result: Clustering, ax: Target = None, *, matrix: ArrayLike | Non
         raise InputError(f"matrix must hold a row of probabilities for each of {len(used)} items")
     scores, shares = principal_components(table[used])
     jitter = JITTER * np.where(shares > 0, np.ptp(scores, axis=0), 1)
+    turns = GOLDEN_ANGLE * result.labels[used]  # each cluster leans its own way
+    scores += jitter * np.column_stack([np.cos(turns), np.sin(turns)])
     scores += np.random.default_rng(0).uniform(-jitter, jitter, scores.shape)
     shown = chosen_clusters(None, result.n_clusters)
     key_columns = -(-len(shown) // KEY_ROWS)

@@ -69,10 +69,10 @@ def logos(
     if heights.size > MOST_LETTERS:
         lowest = max(lowest, np.sort(heights, axis=None)[-MOST_LETTERS])
 
-    wanted = max(0.15 * (last - first + 1), 1.2)
+    wanted = max((0.15 if len(shown) <= 8 else 0.07) * (last - first + 1), 1.2)
     columns = column_count(len(shown), int(WIDTH / (wanted + 0.4)))
     width = min(WIDTH, 0.4 + columns * (0.35 + 1.8 * wanted))
-    height = 1.3 if len(shown) <= 4 * columns else 0.85
+    height = 1.3 if len(shown) <= 4 * columns else 0.7
     grid = Grid(height, width, columns, left=LABEL + 0.3, top=0.25, across=0.38, down=0.46)
     axes, is_ours, sizes = grid.panels(ax, len(shown)), Grid.lays_out(ax), result.sizes
     for number, (panel, k) in enumerate(zip(axes, shown, strict=True)):

@@ -177,7 +177,10 @@ def test_the_verdict_follows_the_run():
         ("interrupted", ["did not meet the convergence criteria"]),
         ("merged", ["merged hierarchically", "stray from the model"]),
         ("many_groups", ["finite mixture", "by EM", "set in advance"]),
-        ("dna", ["200 sequences (DNA, length 12)", "3, was chosen by held-out likelihood; up to 6"]),
+        (
+            "dna",
+            ["200 sequences (DNA, length 12)", "3, was chosen by held-out likelihood; up to 6"],
+        ),
         ("labelled", ["7 of 8 sequences", "from known labels"]),
     ],
 )

@@ -73,3 +73,12 @@ def test_default_priors_follow_the_units(curves):
 def test_a_bad_prior_is_named(choice, cause):
     with pytest.raises(dpmix.InputError, match=cause):
         dpmix.TimeCourseMixture(**choice).prepare(dpmix.simulate(20, 2, seed=0).values)
+
+
+def test_a_difference_in_level_goes_to_the_curve_and_not_to_the_items():
+    means = np.outer([0, 0.6], np.ones(30))
+    truth = dpmix.simulate(
+        200, 2, times=range(30), curves=means, sds=(0.05, 0.1, 0.2), weights=[14, 1], seed=0
+    )
+    result = dpmix.TimeCourseMixture(curves="independent").fit(truth.data, seed=1, sweeps=1000)
+    np.testing.assert_allclose(result.profiles().means.mean(axis=1), [0, 0.6], atol=0.05)

@@ -112,6 +112,9 @@ class PriorChoices:
         for group in range(groups.max() + 1):
             points = np.flatnonzero(groups == group)
             covariance[np.ix_(points, points)] = curves.covariance(times[points])
+        if not isinstance(self.curves, CurvePrior):
+            # Else a component far above the rest would be taken for one with a large λφ.
+            covariance += max(scales.level_sd**2 - covariance.mean(), 0)
         hidden = {ITEM: data.centred or n_times == 1, TIME: moments.n_replicates == 1}
         shape, rate = self.alpha_prior
         return Prior(

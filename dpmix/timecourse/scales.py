@@ -21,6 +21,8 @@ class Scales:
     spread: float
     """The root mean square of the values around the prior's mean curve."""
     curves: CurveScales
+    level_sd: float
+    """Of the items' means over time."""
     sds: tuple[float, float, float]
     """Typical item, time and residual standard deviations."""
 
@@ -40,9 +42,8 @@ def measure_scales(
     spread = np.sqrt(between + within.sum() / counts.sum())
     if not spread > 1e-13 * size:  # all items are the same, but for rounding
         spread = size or 1.0
-    if (farthest := np.abs(moments.means).max()) > np.abs(
-        mean
-    ).max() + MOST_SPREADS * spread and not centred:
+    farthest = np.abs(moments.means).max()
+    if farthest > np.abs(mean).max() + MOST_SPREADS * spread and not centred:
         raise InputError(
             f"a value of about {farthest:.1g} is far beyond the others, whose spread is "
             f"{spread:.2g}: if it is a code for missing, use NaN"
@@ -67,6 +68,7 @@ def measure_scales(
     return Scales(
         spread=float(spread),
         curves=CurveScales(float(curve_sd), gaps, correlation),
+        level_sd=float(np.sqrt(np.mean((curves.sum(axis=1) / seen.sum(axis=1)) ** 2))),
         sds=(time**0.5, time**0.5, residual**0.5),
     )
 

@@ -82,3 +82,10 @@ def test_a_difference_in_level_goes_to_the_curve_and_not_to_the_items():
     )
     result = dpmix.TimeCourseMixture(curves="independent").fit(truth.data, seed=1, sweeps=1000)
     np.testing.assert_allclose(result.profiles().means.mean(axis=1), [0, 0.6], atol=0.05)
+
+
+@pytest.mark.parametrize(("n_items", "n_times"), [(12, 18), (30, 5)])
+def test_a_few_items_of_one_cluster_stay_together(n_items, n_times):
+    for seed in range(100, 106):
+        data = dpmix.simulate(n_items, 1, times=range(n_times), n_replicates=1, seed=seed).data
+        assert dpmix.TimeCourseMixture().fit(data, seed=1, sweeps=1000).n_clusters == 1

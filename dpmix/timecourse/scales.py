@@ -11,6 +11,7 @@ from dpmix.timecourse.features import Moments, bridge_gaps
 
 MOST_NEIGHBOURS = 400
 KEPT_SCATTER = 0.3
+FEW_ITEMS = 50
 LEAST_SHARE = 1e-5  # of the spread: smaller noise is lost in the rounding of squared sums
 MOST_SPREADS = 1e9  # one value further out would swamp the sums that it joins
 SMALLEST_SIZE = 1e-100
@@ -50,7 +51,9 @@ def measure_scales(
         )
 
     least = (100 * LEAST_SHARE * spread) ** 2
-    scatter = max(_scatter(bridge_gaps(curves, counts)[:MOST_NEIGHBOURS]) or between, least)
+    has_shapes = len(items) > 1 and n_times > 1
+    near = _scatter(bridge_gaps(curves, counts)[:MOST_NEIGHBOURS]) if has_shapes else between
+    scatter = max(near, least)
     residual, error = scatter, 0.0
     if (varies := within > dof * (LEAST_SHARE * spread) ** 2).any():
         residual = float(np.median(within[varies & (dof > 0)] / dof[varies & (dof > 0)]))
@@ -64,6 +67,8 @@ def measure_scales(
     # A prior wider than the curves would make faint clusters too dear to tell apart. The scatter
     # is only a guess, so some of it stays in.
     curve_variance = signal + KEPT_SCATTER * (max(between, error, least) - signal)
+    if error == 0:  # with few items and no replicates, chance would pass for clusters
+        curve_variance *= 1 + (FEW_ITEMS / max(n_items, 10)) ** 2
     curve_sd = np.sqrt(curve_variance) if n_items > 1 or n_times > 1 else spread
     return Scales(
         spread=float(spread),
@@ -76,8 +81,6 @@ def measure_scales(
 def _scatter(curves: Floats) -> float:
     """The variance of an item's curve around its unknown component, from its nearest other."""
     n_items, n_times = curves.shape
-    if n_items < 2 or n_times < 2:
-        return 0.0
     shapes = curves - curves.mean(axis=1, keepdims=True)
     squares = (shapes**2).sum(axis=1)
     distances = squares[:, None] + squares - 2 * shapes @ shapes.T

@@ -12,7 +12,7 @@ MONITORED = ("n_components", "loglik")
 
 FIRST_CHECK = 250  # sweeps after warm-up
 MOST_SWEEPS = 100_000
-WORK_LIMIT = 10.0  # for all chains together, in the nominal seconds of sweep_cost
+WORK_LIMIT = 13.0  # for all chains together, in the nominal seconds of sweep_cost
 
 
 def default_warmup(n_items: int, sweeps: int | None, max_sweeps: int | None) -> int:

@@ -171,7 +171,7 @@ cdef class Sampler:
         rows = np.asarray(self.scorer.views[1])
         if not (
             0 <= self.label_array.min() <= self.label_array.max() < m.n_items
-            and (sizes := np.bincount(self.label_array)).all()
+            and np.bincount(self.label_array).all()
             and 0 <= state.cursor < m.n_items and state.sweep >= 0 and state.alpha > 0
             and 0 < state.typical_components <= m.n_items
             and (rows[:, COUNT] == 1).all()
@@ -185,8 +185,8 @@ cdef class Sampler:
         c.typical_components, c.loglik = state.typical_components, NAN
         c.log_steps = np.reshape(state.log_steps, 4).tolist()
         c.moves = np.reshape(state.moves, (N_MOVES, 2)).tolist()
-        self.reserve(len(sizes) + 4 * SPARE_SLOTS)
-        m.n_components = len(sizes)
+        m.n_components = self.label_array.max() + 1
+        self.reserve(m.n_components + 4 * SPARE_SLOTS)
         recount(c)
         if len(state.means) == 0:
             for k in range(m.n_components):

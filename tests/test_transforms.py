@@ -67,3 +67,19 @@ def test_new_items_get_the_remembered_transform():
     assert (result.predict(table(COUNTS).iloc[rising]) == result.labels[rising]).all()
     with pytest.raises(InputError, match="like="):
         result.predict(read_table(table(COUNTS).iloc[rising]))
+
+
+def test_replicate_series_with_their_own_levels_are_centred_each():
+    rng = np.random.default_rng(1)
+    plain = np.where(rng.random(RESPONSE.shape) < 0.1, np.nan, 20 + LEVELS + RESPONSE)
+    offset = table(plain + rng.normal(0, 0.7, (1200, 1, 3)))
+    data = read_table(offset)
+    assert data.transform.centring == "centre-replicates" and "another level" in data.notes[-1]
+    np.testing.assert_allclose(
+        data.values, plain - np.nanmean(plain, axis=1, keepdims=True), atol=1e-12
+    )
+    np.testing.assert_array_equal(read_table(offset.iloc[:, ::-1]).values, data.values)
+    unlabelled = offset.rename(columns=lambda name: name.split("_")[0])
+    for other in (table(plain), table(COUNTS), unlabelled):
+        assert read_table(other).transform.centring == "centre"
+    assert read_table(offset, transform="centre").transform.centring == "centre"

@@ -1,9 +1,13 @@
 """Which columns of a table are its IDs, its samples, and remarks on its items."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from fnmatch import fnmatchcase
 
+import numpy as np
+
+from dpmix.arrays import Floats
 from dpmix.errors import InputError
 from dpmix.io import names as usual
 from dpmix.io.grid import NUMBER
@@ -19,6 +23,8 @@ MEASURES = (
     r"Intensity.(?=.)",
     r"(NumReads|est_counts|expected_count)$",
 )
+SCALES = ({"raw"}, {"count", "counts"}, {"tpm"}, {"cpm"}, {"fpkm", "rpkm"}, {"norm", "normalized"})
+MOST_LABELS = 50
 P_VALUE = re.compile(r"(?<![a-z])[pq][\W_]?val", re.I)
 UNNAMED = re.compile(r"|Unnamed: 0|X|\.\.\.1|index")
 
@@ -60,6 +66,7 @@ def sample_columns(table: Table, options: Options, taken: Collection[int | None]
     for measure in MEASURES:
         if family := [c for c in numeric if re.match(measure, names[c])]:
             return [c for c in free if re.match(measure, names[c])] or family
+    numeric = _of_one_measure(names, numeric)
     remarks = {column for column in free if _is_remark(names[column])}
     changes = [c for c in numeric if c not in remarks and mentions(names[c], usual.CHANGES)]
     samples = [c for c in numeric if c not in remarks and c not in changes]
@@ -79,6 +86,29 @@ def sample_columns(table: Table, options: Options, taken: Collection[int | None]
             "row for each item and a column for each sample, or name them with --columns"
         )
     return samples
+
+
+def label_columns(names: list[str], values: Floats) -> list[int]:
+    """Columns of a few whole numbers, such as known classes, among measurements that are not."""
+    judged = values[:: max(len(values) // 1000, 1)]
+    is_whole = ~(judged % 1 > 0).any(axis=0)
+    if 2 * is_whole.sum() >= len(names):
+        return []
+    shapes = Counter(map(shape, names))
+    return [
+        column
+        for column in np.flatnonzero(is_whole).tolist()
+        if shapes[shape(names[column])] == 1 and not marks_a_time(names[column])
+        if not NUMBER.fullmatch(names[column])
+        if 1 < len(np.unique(np.nan_to_num(judged[:, column]))) <= min(len(judged) / 4, MOST_LABELS)
+    ]
+
+
+def _of_one_measure(names: list[str], columns: list[int]) -> list[int]:
+    """Where each sample has its count and its FPKM, say, the best measure alone."""
+    families = [[c for c in columns if mentions(names[c], measure)] for measure in SCALES]
+    families = [family for family in families if len(family) > 1]
+    return families[0] if len(set(map(tuple, families))) > 1 else columns
 
 
 def _chosen(table: Table, free: list[int], given: Collection[str] | str) -> list[int]:

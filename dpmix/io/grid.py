@@ -100,10 +100,7 @@ def find_separator(text: str) -> str:
 
 def read_grid(path: FilePath, worksheet: str | None = None) -> Grid:
     """Read delimited text or a workbook, gzipped or not."""
-    return parse_grid(read_bytes(path), str(path), worksheet)
-
-
-def parse_grid(raw: bytes, name: str, worksheet: str | None = None) -> Grid:
+    raw, name = read_bytes(path), str(path)
     if is_workbook(raw):
         text, notes = worksheet_text(raw, name, worksheet)
         return Grid(text, name, "\t", notes)

@@ -23,14 +23,15 @@ from dpmix.io.names import (
     one_spelling,
     shape,
 )
-from dpmix.io.times import Time, in_one_unit
-from dpmix.io.tokens import Marked, Name, Token, is_index, tokenised
+from dpmix.io.times import Time, elapsed, in_one_unit
+from dpmix.io.tokens import Marked, Name, Token, is_index, read_signs, tokenised
 
 Field = tuple[Token, ...]
 """One token of each name."""
 
 MOST_PLAIN_REPLICATES = 6  # wt_1 to wt_12 may as well be times
 LEAST_ACCESSION = 20_000
+MOUSE_BIRTH_DAY = 19
 COUNTING = (list("abcdefghijkl"), ["i", "ii", "iii", "iv", "v", "vi"])
 REPEAT = re.compile(r"(.+?)(?:\.[1-9][0-9]?|_duplicated_[0-9]+)")
 
@@ -39,6 +40,13 @@ def read_headers(
     names: Sequence[str], n_times: int | None = None, n_replicates: int | None = None
 ) -> Design:
     """One sample for each name. The two counts, if known, settle which number is which."""
+    try:
+        stamps = elapsed(names)
+    except InputError as error:
+        raise UnclearDesign(str(error), [Sample(name) for name in names]) from None
+    if stamps:
+        times, unit = in_one_unit(stamps)
+        return Design([Sample(n, time=t) for n, t in zip(names, times, strict=True)], unit)
     reading = _Reading(list(names), n_times, n_replicates)
     design = reading.design()
     if reading.doubt:
@@ -54,8 +62,9 @@ class _Reading:
     def __init__(self, given: list[str], n_times: int | None, n_replicates: int | None) -> None:
         self.given, self.n_times, self.n_replicates = given, n_times, n_replicates
         self.names = tokenised(_without_repeat_marks(given))
-        self.doubt = ""
         self.replicates = self._marked_replicates()
+        self.doubt = read_signs(self.names)
+        self.notes: list[str] = []
         self.times = self._marked_times()
 
     def design(self) -> Design:
@@ -63,8 +72,7 @@ class _Reading:
         letters = self._counting_letters()
         if not any(self.times) and (field := self._time_field(fields, bool(letters))):
             fields.remove(field)
-            self.times = [(token.number or 0.0, "") for token in field]
-            _take(field, with_prefix=("x",))
+            self._take_times(field)
         if not any(self.replicates):
             counting = [field for field in fields if is_index(_values(field))]
             if chosen := (counting[-1] if counting else letters):
@@ -86,7 +94,21 @@ class _Reading:
             )
         ]
         self._check(samples)
-        return Design(samples, unit)
+        return Design(samples, unit, self.notes)
+
+    def _take_times(self, field: Field) -> None:
+        """E14.5 and P7 are days before and after birth, so one series."""
+        before, after = ({t.number or 0.0 for t in field if t.prefix == own} for own in "ep")
+        is_staged = {token.prefix for token in field} == {"e", "p"}
+        if not is_staged or min(before) < 3 or before <= after or after <= before:
+            self.times = [(token.number or 0.0, "") for token in field]
+            _take(field, with_prefix="x")
+            return
+        birth = max(MOUSE_BIRTH_DAY, int(max(before)) + 1)
+        self.times = [((t.number or 0.0) + birth * (t.prefix == "p"), "d") for t in field]
+        if self.n_times is None:
+            self.notes.append(f"Took P0 as birth, on day {birth}: give --times if it is not.")
+        _take(field, with_prefix="ep")
 
     def _suspect(self, doubt: str) -> None:
         self.doubt = self.doubt or doubt

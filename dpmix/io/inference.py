@@ -80,8 +80,9 @@ def _with_times(
         time = dict(zip(groups, given, strict=True))
         note = f"Gave the times to {listed(groups)}, in that order."
         return Design([replace(s, group="", time=time[s.group]) for s in samples], unit, [note])
-    is_bare = len(by_point(samples)) == len(samples) and not any(map(marks_a_time, matrix.headers))
-    if is_bare and matrix.design is None:
+    is_serial = len(by_point(samples)) == len(samples) and set(np.diff(own)) <= {1}
+    is_bare = is_serial or (not own and len(given) == len(samples))
+    if is_bare and matrix.design is None and not any(map(marks_a_time, matrix.headers)):
         return _by_position(matrix, given, unit, n_replicates)
     raise InputError(
         f"{matrix.source} shows {len(own or groups)} times or conditions, but --times lists "

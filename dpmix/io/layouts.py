@@ -13,20 +13,14 @@ import numpy as np
 from dpmix.arrays import Floats, Ints
 from dpmix.errors import InputError
 from dpmix.io import names as usual
-from dpmix.io.columns import id_column, sample_columns
+from dpmix.io.columns import id_column, label_columns, sample_columns
 from dpmix.io.design import Design
 from dpmix.io.headers import marks_a_time
-from dpmix.io.names import listed, mentions, shape, stem
+from dpmix.io.names import TALLIES, listed, mentions, shape, stem
 from dpmix.io.options import Options
 from dpmix.io.sheets import Roles, find_roles, selected_rows, stated_design
 from dpmix.io.table import Table
 from dpmix.limits import MOST_COLUMNS, MOST_ITEMS, check_limit, check_memory
-
-# Rows that HTSeq, STAR and spreadsheets add.
-TALLIES = re.compile(
-    r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)|Sum|Mean|Average"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +83,11 @@ def _wide(table: Table, options: Options) -> Matrix:
     check_limit(table.n_rows, MOST_ITEMS, f"rows in {table.name}")
     key = id_column(table, options)
     samples = sample_columns(table, options, [key])
+    values = table.numbers(samples)
+    if options.columns is None and table.has_header:
+        labels = label_columns([table.names[column] for column in samples], values)
+        if labels:
+            samples, values = np.delete(samples, labels).tolist(), np.delete(values, labels, axis=1)
     ids = [str(row + 1) for row in range(table.n_rows)] if key is None else table.texts(key)
     others = sorted(set(range(len(table.names))) - {key, *samples})
     others = [c for c in others if table.names[c] or table.kinds()[c] == "text"]
@@ -96,7 +95,7 @@ def _wide(table: Table, options: Options) -> Matrix:
     annotations = dict(zip(titles, map(table.texts, others), strict=True))
     notes = table.notes + [f"Not samples: {listed(titles, 8)}."] * bool(titles)
     headers = [table.names[column] for column in samples]
-    return Matrix(table.name, ids, annotations, headers, table.numbers(samples), notes)
+    return Matrix(table.name, ids, annotations, headers, values, notes)
 
 
 def _long(
@@ -106,7 +105,12 @@ def _long(
     texts, keys = cache(table.texts), [*roles.columns, *labels]
     measures = _value_columns(table, options, [key, *keys])
     rows = np.asarray(selected_rows(table, range(table.n_rows), _own_selection(options)))
-    sample, firsts = _codes(zip(*map(texts, keys), strict=True), rows)
+    notes = [*table.notes, f"Read {table.name} as a long table."]
+    if len(rows) > 1 and TALLIES.fullmatch(last := ids[rows[-1]]) and ids.count(last) == 1:
+        notes.append(f"Took {table.place(rows[-1])}, {last!r}, as a footer.")
+        rows = rows[:-1]
+    spelled = (usual.one_spelling(texts(column)) for column in keys)
+    sample, firsts = _codes(zip(*spelled, strict=True), rows)
     item, _ = _codes(ids, rows)
     repeat = _occurrences(item * len(firsts) + sample)
     if roles.replicate or labels:  # the same sample again, so another item of the same ID
@@ -140,7 +144,6 @@ def _long(
     elif (roles.time or roles.groups) and options.samples is None:
         places = dict(zip(distinct(headers), firsts.tolist(), strict=True))
         design = stated_design(table, places, roles, texts)
-    notes = [*table.notes, f"Read {table.name} as a long table."]
     item_ids, flat = [ids[row] for row in item_rows.tolist()], values.reshape(len(values), -1)
     return Matrix(table.name, item_ids, annotations, headers, flat, notes, design)
 

@@ -8,6 +8,11 @@ WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])|[A-Z]?[^\W\d_A-Z]+|[A-Z]")
 FILE_ENDING = re.compile(
     r"(\.(gz|bam|sam|cram|fastq|fq|cel|txt|tsv|csv|tab|xlsx?|ods|sf|counts?|sorted))+$", re.I
 )
+# Rows that HTSeq, STAR and spreadsheets add.
+TALLIES = re.compile(
+    r"(__)?(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)|(?i:(grand )?totals?)|Sum|Mean|Average"
+)
 
 
 def _set(text: str) -> frozenset[str]:
@@ -37,7 +42,8 @@ VALUES = _set(
 # Columns of numbers that are not samples.
 FEATURES = _set(
     """chr chrom chromosome start end stop strand length len width position pos gc coverage score
-    peptides psms mw weight kda mass mz charge cluster class module index rank taxid version"""
+    peptides psms mw weight kda mass mz charge cluster class module index rank taxid version
+    gweight gorder gid"""
 )
 STATISTICS = _set(
     """basemean lfcse stat pvalue pval padj fdr qvalue qval adj aveexpr se sd sem stdev std cv

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from dpmix.limits import MOST_COLUMNS, check_limit
 
 TIERS = usual.TIMES | usual.REPLICATES | usual.GROUPS | {u for u in UNITS if len(u) > 3}
 MOST_TITLES = 200
+CLUSTER_ROWS = ("AID", "EWEIGHT", "EORDER")  # Cluster 3.0 puts these under the header
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ def find_outline(grid: Grid) -> Outline:
         raise InputError(f"{grid.name} holds only comments: give a table with a header and rows")
     top = _top_row(grid, plain)
     names, start = _header(grid, top, above_is_marked=top > 0 and bool(marked[top - 1]))
+    if names is not None:
+        names = _with_sample_titles(grid, names, top)
     rows, notes = _body(grid, np.arange(start, len(grid)), marked)
     if len(rows) == 0:
         raise InputError(f"{grid.name} has no rows below its header: give the whole table")
@@ -109,6 +113,9 @@ def _header(grid: Grid, top: int, above_is_marked: bool) -> tuple[list[str] | No
         first = first.lstrip("#! ")
         return [first] * bool(first or grid.separator != " ") + others, top
     tiers, start = [grid.row(top)], top + 1
+    below = grid.texts(np.arange(start, min(start + len(CLUSTER_ROWS), len(grid))), 0)
+    if "EWEIGHT" in (own := list(takewhile(CLUSTER_ROWS.__contains__, below))):
+        return tiers[0], start + len(own)
     while start < len(grid) - 1 and len(tiers) < 4 and _is_tier(grid, start):
         tiers.append(grid.row(start))
         start += 1
@@ -122,6 +129,14 @@ def _header(grid: Grid, top: int, above_is_marked: bool) -> tuple[list[str] | No
     width = int(grid.reaches[top:start].max())
     columns = zip(*(_spread(tier, width) for tier in tiers), strict=True)
     return ["id", *(" ".join(filter(None, parts)) for parts in list(columns)[1:])], start
+
+
+def _with_sample_titles(grid: Grid, names: list[str], top: int) -> list[str]:
+    """A GEO series matrix heads its columns with accessions, and lists their titles above."""
+    for row, key in enumerate(grid.texts(np.arange(top), 0)):
+        if key == "!Sample_title" and len(titles := grid.row(row)) == len(names):
+            return [names[0], *map(" ".join, zip(names[1:], titles[1:], strict=True))]
+    return names
 
 
 def _is_tier(grid: Grid, row: int) -> bool:

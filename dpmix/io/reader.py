@@ -15,8 +15,8 @@ from dpmix.io.file_table import FileTable
 from dpmix.io.frames import anndata_tables, frame_table
 from dpmix.io.grid import read_grid
 from dpmix.io.inference import infer_design
-from dpmix.io.layouts import TALLIES, Matrix, as_matrix, joined
-from dpmix.io.names import listed
+from dpmix.io.layouts import Matrix, as_matrix, joined
+from dpmix.io.names import TALLIES, listed
 from dpmix.io.options import Options
 from dpmix.io.sheets import find_roles, sheet_design
 from dpmix.io.table import Table
@@ -29,9 +29,19 @@ from dpmix.timecourse.data import (
     check_size,
     reasons_from,
 )
-from dpmix.timecourse.transforms import Transform, choose_transform, parse_request, size_factors
+from dpmix.timecourse.transforms import (
+    Transform,
+    choose_transform,
+    parse_request,
+    series_have_own_levels,
+    size_factors,
+)
 
 FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by site")  # MaxQuant
+OWN_LEVELS = (
+    "Most items have another level in each replicate series, as after separate runs, which would "
+    "hide their responses. --transform centre keeps those levels."
+)
 
 
 def read_table(
@@ -183,9 +193,17 @@ def _finished(
         own.count("") for own in names.values()
     )
     judged = values if usable.all() else values[usable]
+    why = []
     try:
         if like is None:
             transform = choose_transform(judged, request)
+            is_open = transform.centring and not parse_request(request)[1]
+            if (
+                is_open
+                and _is_one_course(design, names)
+                and series_have_own_levels(judged, transform)
+            ):
+                transform, why = replace(transform, centring="centre-replicates"), [OWN_LEVELS]
         else:
             transform = _remembered(like, matrix.ids, values, judged, names, codes)
         values, dropped = transform.apply(values, codes)
@@ -206,7 +224,16 @@ def _finished(
         transform=transform,
     )
     notes = [_shape_note(data, n_missing), *matrix.notes, *design.notes, transform.describe()]
-    return replace(data, notes=notes + _left_out_notes(data))
+    return replace(data, notes=notes + why + _left_out_notes(data))
+
+
+def _is_one_course(design: Design, names: Mapping[Point, list[str]]) -> bool:
+    """Whether there is one time course, each of whose replicates has a label of its own."""
+    label = {sample.name: sample.replicate for sample in design.samples}
+    series = [{label[name] for name in own if name} for own in zip(*names.values(), strict=True)]
+    is_labelled = all(len(labels) == 1 and "" not in labels for labels in series)
+    n_labels, n_groups = len(set(label.values())), len({group for group, _ in names})
+    return is_labelled and n_labels == len(series) and n_groups == 1
 
 
 def _not_items(matrix: Matrix) -> dict[str, Bools]:
@@ -260,6 +287,8 @@ def _shape_note(data: TimeCourses, n_missing: int) -> str:
         points = f"{counted(len(times), 'time')} ({f'{shown} {data.time_unit}'.strip()})"
         if len(groups := dict.fromkeys(data.groups)) > 1:
             points = f"{len(groups)} groups ({listed(groups)}) x {points}"
+            if len(data.times) < len(groups) * len(times):
+                points += f", in {len(data.times)} combinations,"
     missing = counted(n_missing, "missing cell")
     return f"Read {counted(len(data.ids), 'item')}: {points} x {replicates}; {missing}."
 

@@ -9,6 +9,7 @@ import numpy as np
 from dpmix.arrays import Ints
 from dpmix.errors import InputError
 from dpmix.io.grid import NUMBER, Grid
+from dpmix.io.names import TALLIES
 from dpmix.sequences.alphabets import recognise
 from dpmix.sequences.data import Sequences
 
@@ -27,7 +28,7 @@ ABSENT = {"NA", "N/A", "#N/A", "NaN", "nan"}
 
 def from_table(grid: Grid, column: str | None) -> Sequences:
     marked = grid.is_marked()
-    rows = np.flatnonzero(~marked)
+    rows: Ints = np.flatnonzero(~marked)
     if not len(rows):
         return Sequences([])
     width = int(median(grid.widths[rows[-SAMPLE_ROWS:]].tolist()) + 0.5)
@@ -47,6 +48,7 @@ def from_table(grid: Grid, column: str | None) -> Sequences:
             f"other rows have {width}. Remove a stray separator, or put the cell in quotes"
         )
 
+    rows, notes = _without_margins(grid, rows, place)
     texts = grid.texts(rows, place)
     if not ABSENT.isdisjoint(texts) and median(map(len, texts)) > 3:
         texts = ["" if text in ABSENT else text for text in texts]
@@ -61,10 +63,23 @@ def from_table(grid: Grid, column: str | None) -> Sequences:
     for j, cells in others.items():
         title = titles.get(j, "")
         annotations[title if title and title not in annotations else f"column_{j + 1}"] = cells
-    notes = []
     if top >= 0:
         notes.append(f"They stand below {titles.get(place, '')!r}, from line {grid.line(top) + 1}.")
     return Sequences(texts, names, annotations, notes)
+
+
+def _without_margins(grid: Grid, rows: Ints, place: int) -> tuple[Ints, list[str]]:
+    """Less a row of units under the header, and a total or a remark under the table."""
+    if len(rows) < 3 or grid.reaches[rows[1]] < 2:
+        return rows, []
+    first, last = ([*grid.row(row), *[""] * place] for row in rows[[0, -1]])
+    is_units = not first[0] and not LETTERS.fullmatch(first[place]) and grid.row(rows[1])[0] != ""
+    is_remark = grid.widths[rows[-1]] == 1 and not re.fullmatch(r"[\w.|:-]+", last[0])
+    is_total = TALLIES.fullmatch(last[0]) and (place == 0 or not LETTERS.fullmatch(last[place]))
+    is_margin = np.zeros(len(rows), dtype=bool)
+    is_margin[[0, -1]] = is_units and not any(map(NUMBER.fullmatch, first)), is_remark or is_total
+    notes = [f"Line {grid.line(row)} holds no sequence." for row in rows[is_margin]]
+    return rows[~is_margin], notes
 
 
 def _could_be_ids(cells: list[str]) -> bool:

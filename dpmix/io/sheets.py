@@ -11,7 +11,7 @@ from dpmix.io.headers import marks_a_time, read_headers
 from dpmix.io.names import listed, loosely, mentions, words
 from dpmix.io.options import Options
 from dpmix.io.table import MISSING, Table
-from dpmix.io.times import UNITS, in_one_unit, parse_time
+from dpmix.io.times import DATE, TIME_OF_DAY, UNITS, elapsed, in_one_unit, parse_time
 from dpmix.io.tsv import original_text
 
 TIME_NAMES = usual.TIMES | {word for word in UNITS if len(word) > 1}
@@ -72,7 +72,8 @@ def stated_design(
     time_column = _time_column(table, varying(roles.time), cells)
     groups, unit = varying(roles.groups), ""
     times: Sequence[float | None] = [None] * len(rows)
-    if time_column is not None and any(map(parse_time, cells(time_column))):
+    if time_column is not None and any(map(_is_time, cells(time_column))):
+        _check_no_date_is_lost(table, time_column, cells)
         times, unit = _times(table, time_column, list(rows.values()), cells(time_column))
         # A column such as "wt_15" restates the time, and says nothing beside the strain's own.
         spanning = [c for c in groups if not _determines(cells(c), cells(time_column))]
@@ -195,18 +196,34 @@ def _time_column(table: Table, columns: list[int], cells: Callable[[int], list[s
 
 
 def _times(table: Table, column: int, rows: list[int], cells: list[str]) -> tuple[list[float], str]:
-    name, times = table.names[column], []
-    for row, cell in zip(rows, cells, strict=True):
-        if (time := parse_time(cell)) is None:
-            raise InputError(
-                f"{table.name}, {table.place(row)}, column {name!r}: {cell[:60]!r} is not a "
-                "time. Write a number, such as 0, 30min or 2h"
-            )
-        times.append(time)
+    name = table.names[column]
     try:
-        return in_one_unit(times, next((UNITS[word] for word in words(name) if word in UNITS), ""))
+        times = elapsed(cells) or [time for cell in cells if (time := parse_time(cell))]
+        if len(times) == len(cells):
+            return in_one_unit(times, next((UNITS[w] for w in words(name) if w in UNITS), ""))
     except InputError as error:
-        raise InputError(f"{table.name}, column {name!r}: {error}. Add its unit") from None
+        raise InputError(f"{table.name}, column {name!r}: {error}") from None
+    unread = [own for own in zip(rows, cells, strict=True) if not parse_time(own[1])]
+    row, cell = min(unread, key=lambda own: _is_time(own[1]))
+    raise InputError(
+        f"{table.name}, {table.place(row)}, column {name!r}: {cell[:60]!r} is not a time. Write "
+        "all as numbers (0, 30min, 2h), or all as dates (2024-03-01)"
+    )
+
+
+def _is_time(cell: str) -> bool:
+    return bool(parse_time(cell) or DATE.fullmatch(cell))
+
+
+def _check_no_date_is_lost(table: Table, column: int, cells: Callable[[int], list[str]]) -> None:
+    if not all(map(TIME_OF_DAY.fullmatch, cells(column))):
+        return
+    for other, name in enumerate(table.names):
+        if mentions(name, {"date"}) and len(set(cells(other))) > 1:
+            raise InputError(
+                f"{table.name}: {table.names[column]!r} may be the time since the start, or the "
+                f"clock on each {name!r}. Write hours (1.5h), or both in one (2024-03-01 08:00)"
+            )
 
 
 def _determines(one: Sequence[object], other: Sequence[object]) -> bool:

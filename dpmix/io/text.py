@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import zlib
+from math import inf
 from os import PathLike
 
 from dpmix.errors import InputError
@@ -11,6 +12,7 @@ from dpmix.limits import MOST_FILE_BYTES, check_memory
 
 FilePath = str | PathLike[str]
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CHUNK_BYTES = 2**26
 COPIES = 6  # of a file, in memory at once while it is parsed
 
@@ -22,10 +24,10 @@ def read_bytes(path: FilePath) -> bytes:
         with open(path, "rb") as file:
             is_packed = file.peek(2)[:2] == b"\x1f\x8b"
             stream: io.BufferedIOBase = gzip.GzipFile(fileobj=file) if is_packed else file
-            _check_size(stored := os.fstat(file.fileno()).st_size, path)
+            check_size(stored := os.fstat(file.fileno()).st_size, path)
             while chunk := stream.read(CHUNK_BYTES if chunks or not stored else stored):
                 chunks.append(chunk)
-                _check_size(sum(map(len, chunks)), path)
+                check_size(sum(map(len, chunks)), path)
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{path} is a damaged or cut-off gzip file: copy it again") from None
     except OSError as error:
@@ -33,7 +35,7 @@ def read_bytes(path: FilePath) -> bytes:
     return b"".join(chunks)
 
 
-def _check_size(size: int, path: FilePath) -> None:
+def check_size(size: int, path: FilePath) -> None:
     if size > MOST_FILE_BYTES:
         raise InputError(f"{path} holds more than the {MOST_FILE_BYTES >> 30} GiB that dpmix reads")
     check_memory(COPIES * size, f"reading {path}", "use a smaller file")
@@ -43,9 +45,9 @@ def decode(raw: bytes, name: FilePath) -> str:
     """UTF-8, UTF-16 or Windows text, with every line ending in a bare newline."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
+    # Not `.best()`, which goes by looks, and so takes a UTF-8 minus sign for Windows letters.
+    matches = from_bytes(raw, cp_isolation=ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in (text := str(match).lstrip("\ufeff")):
         raise InputError(
             f"{name} is binary, or text in an unknown encoding: save it as UTF-8 text or .xlsx"
@@ -53,7 +55,3 @@ def decode(raw: bytes, name: FilePath) -> str:
     if not text or text.isspace():
         raise InputError(f"{name} is empty: check that it was saved or copied in full")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
-
-
-def read_text(path: FilePath) -> str:
-    return decode(read_bytes(path), path)

@@ -11,6 +11,7 @@ from dpmix.io.times import SECONDS, UNITS, Time
 LONGEST_NAME = 300
 WHOLE = r"(?:(?<![^_ =(])-)?[0-9]{1,15}"
 DOTTED = re.compile(r"([0-9]+)\.([0-9]+)")
+PRIME = re.compile(r"(?<=\d)['’′](?![A-Za-z])")
 DECIMALS = {"0", "00", "25", "5", "50", "75"}
 DOSES = {"um", "µm", "μm", "nm", "mm", "mg", "ug", "µg", "ng", "gy", "moi", "ppm", "deg"}
 TIME_LETTERS = {"t", "d", "h", "w"}
@@ -54,7 +55,7 @@ class Marked:
 
 class Name:
     def __init__(self, name: str, decimals: bool) -> None:
-        self.text = stem(name)[-LONGEST_NAME:]
+        self.text = PRIME.sub("min", stem(name)[-LONGEST_NAME:].replace("−", "-"))
         self.tokens: list[Token] = []
         number = re.compile(WHOLE + r"(?:[.,p][0-9]{1,15})?" * decimals + "|" + WORD.pattern)
         whole, at = re.compile(WHOLE + "|" + WORD.pattern), 0
@@ -153,6 +154,26 @@ def _with_unit(token: Token, unit: Token, marks: tuple[Token, ...]) -> Marked:
 def tokenised(names: Sequence[str]) -> list[Name]:
     decimals = _dots_are_decimal(names)
     return [Name(name, decimals) for name in names]
+
+
+def read_signs(names: Sequence[Name]) -> str:
+    """Beside day0, day-1 is negative. Returns the doubt, where a mark may be a separator or not."""
+    numbers = [
+        (name, token, word)
+        for name in names
+        for token in name.numbers()
+        if (word := token.before) and word.number is None and not (word.taken or _is_unit(word))
+    ]
+    glued = {(word.text, token.number) for _, token, word in numbers if token.glued}
+    time_words = {word for word, _ in glued} & {*TIMES, *UNITS, "t"}
+    for name, token, word in numbers:
+        mark, from_zero = name.text[word.end : token.start], (word.text, 0) in glued
+        if mark == "-" and from_zero and token.number:
+            token.number = -token.number
+        elif mark in ("-", ".") and token.number and (from_zero or word.text in time_words):
+            readings = [token.text, f"-{token.text}"] + [f"0.{token.text}"] * (mark == ".")
+            return f"in {name.text!r}, the time may be {' or '.join(readings)}"
+    return ""
 
 
 def is_index(numbers: Sequence[float | None]) -> bool:

@@ -30,6 +30,7 @@ LEAST_COUNT = 10.0
 LEAST_FOR_DEPTH = 1000  # a shorter table of abundances may be a chosen set that moves together
 LARGEST_LOG = 50.0
 ITEMS_JUDGED = 2000
+LEAST_OFFSET_RATIO = 5.0  # the median F is under 1 where replicates share a level
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +135,25 @@ def choose_transform(values: Floats, request: str = "auto") -> Transform:
         return Transform(kind, centring, factors)
     small = min(1.0, float(f"{_median(judged[judged > 0], 4.0) / 4:.1g}"))
     return Transform(kind, centring, factors, small, small)
+
+
+def series_have_own_levels(values: Floats, transform: Transform) -> bool:
+    """Whether the typical item's replicate series are offset by far more than its noise."""
+    _, n_times, n_replicates = values.shape
+    if n_times < 3 or n_replicates < 2:
+        return False
+    judged = values[:: max(len(values) // ITEMS_JUDGED, 1)]
+    judged, unfit = transform.apply(judged, np.zeros(n_times, np.int64))
+    judged = judged[~np.logical_or.reduce(list(unfit.values()))]
+    scatter = judged - _mean(judged, 2)[:, :, None]
+    offsets, seen = _mean(scatter, 1), ~np.isnan(judged)
+    n_between = seen.any(axis=1).sum(axis=1) - 1
+    n_within = seen.sum(axis=(1, 2)) - seen.any(axis=2).sum(axis=1) - n_between
+    between = np.nansum(offsets**2 * seen.sum(axis=1), axis=1)
+    within = np.nansum((scatter - offsets[:, None]) ** 2, axis=(1, 2))
+    is_offset = between * n_within > LEAST_OFFSET_RATIO * within * n_between
+    telling = (n_between > 0) & (n_within > 1)
+    return bool(telling.sum() >= 20 and is_offset[telling].mean() > 0.5)
 
 
 def parse_request(request: str) -> tuple[str, str]:

@@ -233,7 +233,7 @@ def geweke(name, backend, choices, with_gaps, n_worlds, n_sweeps):
         after.append(quantities_of(values, draw.labels, draw.alpha, draw.means, draw.sds))
     before, after = np.array(before, dtype=float), np.array(after, dtype=float)
     z = stats.ttest_rel(before, after).statistic
-    return np.abs(z).max(), stats.pearsonr(before, after, axis=0).statistic.max()
+    return np.abs(z).max(), (stats.zscore(before) * stats.zscore(after)).mean(axis=0).max()
 
 
 @pytest.mark.parametrize(

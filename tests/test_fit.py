@@ -117,7 +117,7 @@ def interrupt_at(monkeypatch, sweep):
             raise KeyboardInterrupt
         return advance(self, end, thin, state)
 
-    monkeypatch.setattr(sampling, "STRETCH_SECONDS", 0.004)
+    monkeypatch.setattr(sampling, "STRETCH_SECONDS", 0.02)
     monkeypatch.setattr(Runner, "advance", interrupted)
 
 
@@ -150,7 +150,7 @@ def test_a_killed_run_continues_to_the_same_result(tmp_path):
 import os, dpmix
 from dpmix import storage
 from dpmix.timecourse import sampling
-sampling.CHECKPOINT_SECONDS, sampling.STRETCH_SECONDS, save = 0, 0.002, storage.save
+sampling.CHECKPOINT_SECONDS, sampling.STRETCH_SECONDS, save = 0, 0.02, storage.save
 def save_and_die(run, path):
     save(run, path)
     if run.sweeps > 1000:

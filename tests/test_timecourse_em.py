@@ -25,7 +25,7 @@ def dense_log_densities(values, mean, sds):
     densities = np.empty(len(values))
     for number, seen in enumerate(patterns):
         normal = multivariate_normal(cov=item_covariance(seen.reshape(values.shape[1:]), sds))
-        densities[which == number] = normal.logpdf(left[which == number][:, seen])
+        densities[which.ravel() == number] = normal.logpdf(left[which.ravel() == number][:, seen])
     return densities
 
 

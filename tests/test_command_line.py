@@ -82,3 +82,14 @@ def test_an_interrupted_run_resumes_to_the_same_result(out, monkeypatch):
     assert main(["fit", "--resume", "--out", "out", "--no-report"]) == 0
     assert (out / "clusters.tsv").read_text() == (out.parent / "whole/clusters.tsv").read_text()
     assert not (out / "checkpoint.dpmix").exists()
+
+
+def test_a_report_that_cannot_be_written_leaves_the_tables_and_says_so(out, monkeypatch, capsys):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("dpmix.cli.common.add_report", fail)
+    assert main(["simulate", "--out", "own.tsv", "--seed", "1"]) == 0
+    assert main(["fit", "own.tsv", "--out", "full", "--method", "em"]) == 2
+    assert "dpmix report full" in capsys.readouterr().err
+    assert len(pd.read_csv("full/clusters.tsv", sep="\t")) == len(pd.read_csv("own.tsv", sep="\t"))

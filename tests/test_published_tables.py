@@ -39,6 +39,9 @@ def check(data, times):
         ("E10.5 E14.5 P0 P7", [10.5, 14.5, 19, 26]),
         ("E15 E21 P0 P7", [15, 21, 22, 29]),
         ("0' 5' 15' 1h", [0, 5, 15, 60]),
+        ("0.5h 1h 1h30 120'", [30, 60, 90, 120]),
+        ("0h .25h .5h 5h", [0, 0.25, 0.5, 5]),
+        ("1_0h 2_5h 3_10h 4_25h", [0, 5, 10, 25]),
         ("0:00 0:30 1:00 2:15", [0, 0.5, 1, 2.25]),
         ("2024-02-27 2024-02-28 2024-03-01 2024-04-02", [0, 1, 3, 35]),
     ],
@@ -57,6 +60,7 @@ def test_times_follow_the_stages_and_e_and_p_may_be_groups():
     [
         ("spo0 spo.5 spo2 spo5", {}, "5 or -5 or 0.5"),
         ("day-1 day2 day4 day8", {}, "1 or -1"),
+        ("0h 0_5h 1h 2h", {}, "0.5 or 5"),
         ("0 15 30 1h", {}, "30 has no unit"),
         ("08:00 20:00 00:00 04:00", {}, "past midnight"),
         ("alpha0 alpha7 alpha14 alpha21", {"times": "0,7"}, "shows 4 times"),
@@ -162,6 +166,11 @@ def test_counts_beside_fpkm():
     np.testing.assert_array_equal(data.values[:, :, 0], counts)
 
 
+def test_raw_may_be_a_cell_line():
+    data = read_table(headed("RAW_0h_count RAW_2h_count BMDM_0h_count BMDM_2h_count"))
+    assert data.groups == ["BMDM", "BMDM", "RAW", "RAW"]
+
+
 def test_a_long_table_with_minus_signs_a_total_and_a_slip_of_case(tmp_path):
     long = headed("0 1 2 4").rename_axis(index="gene", columns="time").stack().rename("value")
     text = long.reset_index().assign(replicate="a").to_csv(index=False, lineterminator="\n")
@@ -173,3 +182,11 @@ def test_a_long_table_with_minus_signs_a_total_and_a_slip_of_case(tmp_path):
 @pytest.mark.parametrize("name", ["−−−", "µ±°", "α→β", "유전자", "é"])
 def test_utf8_is_never_taken_for_windows_text(tmp_path, name):
     assert read(tmp_path, "id,0h,1h\n" + f"{name},0.1,-0.2\n" * 9).ids == [name] * 9
+
+
+def test_overlong_cells_and_rows_are_refused(tmp_path):
+    with pytest.raises(InputError, match="not a finite number"):
+        read(tmp_path, "id,0h,1h\na,1,2\nb,3,4\nc,5," + "1" * 200_000 + "_\n")
+    (tmp_path / "t").write_text("A," * 100_001)
+    with pytest.raises(InputError, match="columns"):
+        read_sequences(tmp_path / "t")

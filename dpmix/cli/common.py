@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dpmix.errors import InputError
+
 if TYPE_CHECKING:
     from dpmix.clustering import Clustering
     from dpmix.io.folder import OutputFolder
@@ -53,8 +55,12 @@ def publish(result: "Clustering", folder: "OutputFolder", arguments: Namespace) 
         write_tables(result, scratch)
     say(*result.describe())
     if not arguments.no_report:  # on its own, so that Ctrl-C now does not cost the fit
-        with folder.staged(new_run=False) as scratch:
-            add_report(result, scratch, folder)
+        try:
+            with folder.staged(new_run=False) as scratch:
+                add_report(result, scratch, folder)
+        except (InputError, KeyboardInterrupt):
+            say(*folder.notes, f"The tables are whole. For the report: dpmix report {folder.path}")
+            raise
     sum_up(folder, has_report=not arguments.no_report)
 
 

@@ -23,7 +23,7 @@ MEASURES = (
     r"Intensity.(?=.)",
     r"(NumReads|est_counts|expected_count)$",
 )
-SCALES = ({"raw"}, {"count", "counts"}, {"tpm"}, {"cpm"}, {"fpkm", "rpkm"}, {"norm", "normalized"})
+SCALES = (("count counts", "tpm", "cpm", "fpkm rpkm"), ("raw", "norm normalized normalised"))
 MOST_LABELS = 50
 P_VALUE = re.compile(r"(?<![a-z])[pq][\W_]?val", re.I)
 UNNAMED = re.compile(r"|Unnamed: 0|X|\.\.\.1|index")
@@ -106,9 +106,12 @@ def label_columns(names: list[str], values: Floats) -> list[int]:
 
 def _of_one_measure(names: list[str], columns: list[int]) -> list[int]:
     """Where each sample has its count and its FPKM, say, the best measure alone."""
-    families = [[c for c in columns if mentions(names[c], measure)] for measure in SCALES]
-    families = [family for family in families if len(family) > 1]
-    return families[0] if len(set(map(tuple, families))) > 1 else columns
+    for scales in SCALES:
+        families = [[c for c in columns if mentions(names[c], s.split())] for s in scales]
+        best, *others = [family for family in families if len(family) > 1] or [columns]
+        if any(len(other) == len(best) and set(other).isdisjoint(best) for other in others):
+            columns = best
+    return columns
 
 
 def _chosen(table: Table, free: list[int], given: Collection[str] | str) -> list[int]:

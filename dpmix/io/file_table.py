@@ -15,7 +15,7 @@ from dpmix.io.table import MISSING, Table
 from dpmix.limits import check_memory
 
 ROWS_JUDGED, CELLS_JUDGED = 200, 2000
-PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+PLAIN = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 # By decimal mark: a number whose thousands are set apart.
 GROUPED = {
     point: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}' \xa0\u202f]\d{{3}})+(\{point}\d+)?")

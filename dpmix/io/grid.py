@@ -13,7 +13,7 @@ from dpmix.arrays import Bools, Floats, Ints
 from dpmix.errors import InputError
 from dpmix.io.text import FilePath, decode, read_bytes
 from dpmix.io.workbook import is_workbook, worksheet_text
-from dpmix.limits import check_memory
+from dpmix.limits import MOST_COLUMNS, check_limit, check_memory
 
 COMMENT_MARKS = "#!"
 NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
@@ -37,6 +37,7 @@ class Grid:
         self._firsts, self._starts, self.reaches, self.filled = rows[kept].T
         """For each row, the cells up to its last that is not blank, and how many are not blank."""
         self.widths = self.reaches if self.separator == " " else np.diff(rows[:, 0])[kept]
+        check_limit(int(self.widths.max()), MOST_COLUMNS, f"columns in {name}")
 
     def __len__(self) -> int:
         return len(self._firsts)

@@ -24,7 +24,7 @@ from dpmix.io.names import (
     shape,
 )
 from dpmix.io.times import Time, elapsed, in_one_unit
-from dpmix.io.tokens import Marked, Name, Token, is_index, read_signs, tokenised
+from dpmix.io.tokens import Marked, Name, Token, is_index, read_signs, split_decimal, tokenised
 
 Field = tuple[Token, ...]
 """One token of each name."""
@@ -63,7 +63,7 @@ class _Reading:
         self.given, self.n_times, self.n_replicates = given, n_times, n_replicates
         self.names = tokenised(_without_repeat_marks(given))
         self.replicates = self._marked_replicates()
-        self.doubt = read_signs(self.names)
+        self.doubt = read_signs(self.names) or split_decimal(self.names)
         self.notes: list[str] = []
         self.times = self._marked_times()
 

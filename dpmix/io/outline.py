@@ -12,7 +12,6 @@ from dpmix.io import names as usual
 from dpmix.io.grid import NUMBER, Grid
 from dpmix.io.table import MISSING
 from dpmix.io.times import UNITS
-from dpmix.limits import MOST_COLUMNS, check_limit
 
 TIERS = usual.TIMES | usual.REPLICATES | usual.GROUPS | {u for u in UNITS if len(u) > 3}
 MOST_TITLES = 200
@@ -29,7 +28,6 @@ class Outline:
 
 
 def find_outline(grid: Grid) -> Outline:
-    check_limit(int(grid.widths.max()), MOST_COLUMNS, f"columns in {grid.name}")
     marked = grid.is_marked()
     plain = np.flatnonzero(~marked)
     if len(plain) == 0:

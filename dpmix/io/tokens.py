@@ -11,7 +11,15 @@ from dpmix.io.times import SECONDS, UNITS, Time
 LONGEST_NAME = 300
 WHOLE = r"(?:(?<![^_ =(])-)?[0-9]{1,15}"
 DOTTED = re.compile(r"([0-9]+)\.([0-9]+)")
-PRIME = re.compile(r"(?<=\d)['’′](?![A-Za-z])")
+SHORTHANDS = (
+    ("−", "-"),
+    (r"(?<=\d)['’′](?![A-Za-z])", "min"),
+    (r"(?<![^_ ])\.(?=\d)", "0."),
+    (r"(?<=\dh)(15|20|30|40|45)(?![^\W_])", r"\1min"),
+)
+SPLIT_TIME = re.compile(
+    rf"(?<![^\W_tx])(\d{{1,3}})[_-](\d+)(?=({'|'.join(UNITS)})(?![a-z]))", re.IGNORECASE
+)
 DECIMALS = {"0", "00", "25", "5", "50", "75"}
 DOSES = {"um", "µm", "μm", "nm", "mm", "mg", "ug", "µg", "ng", "gy", "moi", "ppm", "deg"}
 TIME_LETTERS = {"t", "d", "h", "w"}
@@ -55,7 +63,9 @@ class Marked:
 
 class Name:
     def __init__(self, name: str, decimals: bool) -> None:
-        self.text = PRIME.sub("min", stem(name)[-LONGEST_NAME:].replace("−", "-"))
+        self.text = stem(name)[-LONGEST_NAME:]
+        for shorthand, in_full in SHORTHANDS:
+            self.text = re.sub(shorthand, in_full, self.text)
         self.tokens: list[Token] = []
         number = re.compile(WHOLE + r"(?:[.,p][0-9]{1,15})?" * decimals + "|" + WORD.pattern)
         whole, at = re.compile(WHOLE + "|" + WORD.pattern), 0
@@ -174,6 +184,15 @@ def read_signs(names: Sequence[Name]) -> str:
             readings = [token.text, f"-{token.text}"] + [f"0.{token.text}"] * (mark == ".")
             return f"in {name.text!r}, the time may be {' or '.join(readings)}"
     return ""
+
+
+def split_decimal(names: Sequence[Name]) -> str:
+    """The doubt about 0_5h beside 1h."""
+    split = [found for name in names if (found := SPLIT_TIME.search(name.text))]
+    if not 0 < len(split) < len(names) or not {found[2] for found in split} <= {"25", "5", "75"}:
+        return ""
+    whole, fraction = split[0].group(1, 2)
+    return f"in {split[0].string!r}, the time may be {whole}.{fraction} or {fraction}"
 
 
 def is_index(numbers: Sequence[float | None]) -> bool:

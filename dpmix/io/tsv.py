@@ -11,7 +11,7 @@ from dpmix.io.text import FilePath
 
 ROWS_AT_ONCE = 8192
 # A lone sign or a plain number is harmless. Leading apostrophes count, so that none is ambiguous.
-FORMULA = re.compile(r"(?![-+]\d*\.?\d*\Z)'*\s*[-+=@]")
+FORMULA = re.compile(r"(?![-+]\d*(\.\d*)?\Z)'*\s*[-+=@]")
 NEEDS_QUOTES = re.compile(r'[\t\n\r"]')
 SUSPECT = re.compile(r'[\t\r"]|\n[-+=@\'\s]')
 

@@ -14,6 +14,7 @@ from dpmix.io.text import check_size
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # xlsx and ods; xls
 DIMENSION = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*>')
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 MOST_BLANK_CELLS = 20_000_000
 
 
@@ -40,7 +41,9 @@ def worksheet_text(raw: bytes, name: str, worksheet: str | None) -> tuple[str, l
             raise InputError(f"{name} is empty: check that it was saved in full")
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
         rows = sheet.to_python()
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (CalamineError, *ZIP_ERRORS) as error:
         raise InputError(
             f"{name} is not a readable workbook ({error}): unpack it, or save it as .xlsx or CSV"
         ) from None

@@ -7,6 +7,7 @@ from dpmix.arrays import Bools, Floats, Ints
 from dpmix.errors import InputError
 
 LEFT_OUT = -1
+LABEL_TYPES = (str, int, float, np.integer, np.floating, np.bool_)
 
 
 def largest_first(labels: Ints, n_clusters: int | None = None) -> Ints:
@@ -23,6 +24,19 @@ def largest_first(labels: Ints, n_clusters: int | None = None) -> Ints:
 def renumbered(labels: Ints) -> Ints:
     """The same partition, numbered from 0 without a gap, largest first."""
     return np.argsort(largest_first(labels))[labels]
+
+
+def numbered(name: str, given: object, used: Bools) -> tuple[np.ndarray, Ints]:
+    """The distinct labels that a user gave the used rows, and each row's place among them."""
+    labels = np.asarray(given, dtype=object)
+    if labels.shape != used.shape:
+        raise InputError(f"{name} needs one label for each of the {len(used):,} items")
+    is_masked = np.broadcast_to(np.ma.getmask(given), used.shape)  # type: ignore[arg-type]
+    for row in np.flatnonzero(used).tolist():
+        label = labels[row]
+        if is_masked[row] or not isinstance(label, LABEL_TYPES) or label != label:
+            raise InputError(f"{name} has no number or name for the item at index {row}")
+    return np.unique(labels[used].tolist(), return_inverse=True)
 
 
 def for_all_rows(values: np.ndarray, used: Bools) -> np.ndarray:

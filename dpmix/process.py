@@ -10,6 +10,7 @@ from scipy.special import digamma, gammaln
 
 from dpmix.arrays import Floats, Ints
 from dpmix.errors import InputError, check_count, check_positive
+from dpmix.labels import numbered
 
 Seed = int | np.random.Generator | None
 Base = Callable[[np.random.Generator, int], np.ndarray]
@@ -22,7 +23,7 @@ def polya_urn(n_items: int, alpha: float, seed: Seed = None) -> Ints:
     """A random partition, as labels in order of first appearance."""
     n_items, alpha = check_count("n_items", n_items, least=0), check_positive("alpha", alpha)
     items = np.arange(n_items)
-    place = np.random.default_rng(seed).random(n_items) * (items + alpha)
+    place = _generator(seed).random(n_items) * (items + alpha)
     # Each item copies an earlier one, or itself if it is new. Doubling the links finds the first.
     source = np.minimum(place, items).astype(np.intp)
     while not np.array_equal(further := source[source], source):
@@ -32,10 +33,10 @@ def polya_urn(n_items: int, alpha: float, seed: Seed = None) -> Ints:
 
 def stick_breaking(alpha: float, seed: Seed = None, tolerance: float = 1e-10) -> Floats:
     """Sethuraman's weights, in the order broken, until under `tolerance` of the stick is left."""
-    if not 0 < tolerance < 1:
+    if check_positive("tolerance", tolerance) >= 1:
         raise InputError(f"tolerance must lie between 0 and 1, not {tolerance!r}")
     # −log of what is left after each break is a Poisson process of rate α.
-    rng, length = np.random.default_rng(seed), -math.log(tolerance)
+    rng, length = _generator(seed), -math.log(tolerance)
     if check_positive("alpha", alpha) * length > MOST_STICKS:
         raise InputError(f"alpha = {alpha:g} needs over {MOST_STICKS:,} sticks")
     breaks = np.sort(rng.uniform(0, length, rng.poisson(alpha * length)))
@@ -45,9 +46,8 @@ def stick_breaking(alpha: float, seed: Seed = None, tolerance: float = 1e-10) ->
 
 def log_partition_probability(labels: ArrayLike, alpha: float) -> float:
     """Of the partition that the labels describe: α^K Γ(α) / Γ(α + N) Π (n_k − 1)!."""
-    if np.ndim(labels) != 1:
-        raise InputError("labels must be a list, with one entry for each item")
-    sizes = np.unique(np.asarray(labels), return_counts=True)[1]
+    given = np.asarray(labels, dtype=object)
+    sizes = np.bincount(numbered("labels", given, np.ones(given.size, dtype=bool))[1])
     rising = np.log(check_positive("alpha", alpha) + np.arange(sizes.sum())).sum()
     return float(len(sizes) * math.log(alpha) - rising + gammaln(sizes).sum())
 
@@ -72,7 +72,7 @@ class DirichletProcess:
 
     def draw_values(self, n_items: int, seed: Seed = None) -> np.ndarray:
         """Values from one random measure, which is integrated out."""
-        rng = np.random.default_rng(seed)
+        rng = _generator(seed)
         labels = polya_urn(n_items, self.alpha, rng)
         return np.asarray(self.base(rng, int(labels.max(initial=-1)) + 1))[labels]
 
@@ -80,7 +80,7 @@ class DirichletProcess:
         self, seed: Seed = None, tolerance: float = 1e-10
     ) -> tuple[np.ndarray, Floats]:
         """The atoms and weights of one random measure."""
-        rng = np.random.default_rng(seed)
+        rng = _generator(seed)
         weights = stick_breaking(self.alpha, rng, tolerance)
         return np.asarray(self.base(rng, len(weights))), weights
 
@@ -95,3 +95,9 @@ class DirichletProcess:
             return values[np.where(is_new, len(seen) + is_new.cumsum() - 1, place).astype(np.intp)]
 
         return DirichletProcess(self.alpha + len(seen), base) if len(seen) else self
+
+
+def _generator(seed: Seed) -> np.random.Generator:
+    if isinstance(seed, np.random.Generator):
+        return seed
+    return np.random.default_rng(seed if seed is None else check_count("seed", seed, least=0))

@@ -29,6 +29,7 @@ def test_letters_refuse_what_does_not_fit():
     codes = np.zeros((4, 6), dtype=np.uint8)
     for bad, n_symbols in [
         (codes + 4, 4),
+        (np.ma.masked_greater(codes + np.eye(4, 6, dtype=np.uint8) * 200, 3), 4),
         (codes[:0], 4),
         (codes, 300),
         (codes, -1),

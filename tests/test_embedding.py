@@ -11,6 +11,7 @@ import pytest
 from dense_oracle import item_density
 
 import dpmix
+from dpmix.timecourse.likelihood import Items
 
 MODEL = dpmix.TimeCourseMixture()
 TRUTH = dpmix.simulate(60, 3, curves=0.3, missing=0.03, seed=1)
@@ -41,6 +42,18 @@ def test_scores_are_dense_densities():
     ]
     np.testing.assert_allclose(stepper.score(new), dense, rtol=1e-11)
     for bad in new[:, :3], new + np.inf:
+        with pytest.raises(dpmix.InputError):
+            stepper.score(bad)
+
+
+def test_scoring_takes_values_as_fit_does():
+    flat = TRUTH.values[:, :, 0]
+    stepper, hidden = MODEL.stepper(flat, seed=1), np.eye(*flat.shape, dtype=bool)
+    expected = stepper.score(np.where(hidden, np.nan, flat)[:, :, None])
+    masked = np.ma.masked_array(flat, hidden)
+    np.testing.assert_array_equal(stepper.score(masked), expected)
+    np.testing.assert_allclose(Items(masked).log_density(stepper.means, stepper.sds).T, expected)
+    for bad in flat + 1j, flat.astype(str), flat[:0], [[1.0], [1.0, 2.0]], flat * 1e200:
         with pytest.raises(dpmix.InputError):
             stepper.score(bad)
 

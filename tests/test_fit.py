@@ -11,7 +11,7 @@ from dense_oracle import item_density
 
 import dpmix
 from dpmix.labels import adjusted_rand_index
-from dpmix.timecourse import sampling, stopping
+from dpmix.timecourse import sampling, starts, stopping
 from dpmix.timecourse.chains import Runner
 from dpmix.timecourse.simulation import THESIS_MINUTES
 
@@ -145,6 +145,14 @@ def test_a_real_interrupt_ends_an_endless_run(threads):
     assert result.run.stop == "interrupted"
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_real_interrupt_ends_an_endless_search_for_a_start(monkeypatch, threads):
+    monkeypatch.setattr(starts, "SAMPLE_SWEEPS", 10**12)
+    threading.Timer(0.3, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        MODEL.fit(TRUTH.data, seed=1, start="samples", threads=threads)
+
+
 def test_a_killed_run_continues_to_the_same_result(tmp_path):
     script = f"""
 import os, dpmix
@@ -261,3 +269,19 @@ def test_an_unbuilt_checkout_says_what_to_do(tmp_path):
         check=False,
     )
     assert "pip install -e ." in done.stderr
+
+
+def test_a_start_may_be_any_kind_of_labels():
+    expected = MODEL.stepper(TRUTH.data, start=TRUTH.labels).labels
+    names = np.array(list("abcd"), dtype=object)[TRUTH.labels]
+    for start in names, names.tolist(), TRUTH.labels.astype(float):
+        np.testing.assert_array_equal(MODEL.stepper(TRUTH.data, start=start).labels, expected)
+    for start in [[1], [1, 2]], np.ma.masked_equal(TRUTH.labels, 0), TRUTH.labels * np.nan:
+        with pytest.raises(dpmix.InputError, match="start"):
+            MODEL.stepper(TRUTH.data, start=start)
+
+
+def test_a_checkpoint_that_cannot_be_written_is_refused_at_once(tmp_path):
+    for path in tmp_path, tmp_path / "absent" / "run", 5:
+        with pytest.raises(dpmix.InputError, match="checkpoint"):
+            MODEL.fit(TRUTH.data, sweeps=2, checkpoint=path)

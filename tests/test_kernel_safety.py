@@ -13,6 +13,7 @@ import dpmix
 from dpmix._kernels.sampler import Sampler
 from dpmix._kernels.scoring import Scorer, log_density
 from dpmix._kernels.stepper import Stepper
+from dpmix.timecourse.data import as_values
 from dpmix.timecourse.posterior import standardise
 
 MODEL = dpmix.TimeCourseMixture()
@@ -69,7 +70,7 @@ def test_spoiled_arguments():
     calls = [
         (log_density, [Scorer(target.features), state.means, np.exp(state.log_sds), 0, 30]),
         (
-            lambda *a: Stepper(*a).advance(),
+            lambda *a: Stepper(*a, as_values).advance(),
             [Sampler(target, state), np.arange(30), np.zeros(4), 1.0, 0.0, 4],
         ),
         (Sampler(target, state).advance, [3, np.zeros((3, 3))]),

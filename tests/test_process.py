@@ -65,3 +65,12 @@ def test_values_repeat_as_often_as_expected():
 def test_alpha_must_be_positive(alpha):
     with pytest.raises(InputError, match="alpha"):
         polya_urn(3, alpha)
+
+
+def test_bad_seeds_and_labels_are_refused():
+    for seed in -1, "one":
+        with pytest.raises(InputError, match="seed"):
+            polya_urn(5, 1.0, seed)
+    for labels in [None, 1], [[0, 1]], 3:
+        with pytest.raises(InputError, match="labels"):
+            log_partition_probability(labels, 1.0)

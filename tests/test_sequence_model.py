@@ -298,3 +298,23 @@ def test_samples_follow_the_fit():
 def test_bad_input(settings, texts, options, message):
     with pytest.raises(InputError, match=message):
         SequenceMixture(**settings).fit(texts, **options)
+
+
+@pytest.mark.parametrize("tables", ["positional", "shared"])
+def test_surplus_families_are_dropped_without_a_pseudocount(tables):
+    model = SequenceMixture(3, pseudocount=0, assignment="hard", tables=tables)
+    result = model.fit(["AAAA"] * 6 + ["CCCC"] * 2, seed=1)
+    assert result.labels.tolist() == [0] * 6 + [1] * 2
+    assert result.log_likelihood == pytest.approx(6 * math.log(0.75) + 2 * math.log(0.25))
+
+
+def test_counts_may_be_narrow_integers():
+    for model in SequenceMixture(np.uint8(2)), SequenceMixture(max_components=np.int8(100)):
+        result = model.fit(FIRST + SECOND, seed=1, restarts=np.int8(125))
+        assert result.labels.tolist() == [0] * 5 + [1] * 5
+
+
+@pytest.mark.parametrize("unknown", [None, np.nan, pd.NA, [1, 2]])
+def test_a_missing_label_is_no_family(unknown):
+    with pytest.raises(InputError, match="index 9"):
+        SequenceMixture().fit_labels(FIRST + SECOND, [0] * 5 + [1] * 4 + [unknown])

@@ -31,7 +31,15 @@ def test_the_true_parameters_classify_despite_gaps():
 
 @pytest.mark.parametrize(
     "setting",
-    [{"n_clusters": 500}, {"missing": 1}, {"sds": [1, 2]}, {"weights": -1}, {"curves": 0}],
+    [
+        {"n_items": 10**12},
+        {"missing": "some"},
+        {"n_clusters": 500},
+        {"missing": 1},
+        {"sds": [1, 2]},
+        {"weights": -1},
+        {"curves": 0},
+    ],
 )
 def test_bad_settings_are_refused(setting):
     with pytest.raises(dpmix.InputError):

@@ -8,10 +8,11 @@ from libc.stdint cimport int32_t
 from dpmix._kernels.blas cimport multiply
 from dpmix._kernels.layout cimport CURVE, WITHIN
 from dpmix._kernels.mixture cimport (
-    BLOCK, ITEM, RESIDUAL, TIME, Mixture, Noise, component, curve_of, derive_noise, has_gaps,
-    mean_of,
+    BLOCK, ITEM, RESIDUAL, TIME, Mixture, component, curve_of, has_gaps,
 )
-from dpmix._kernels.scoring cimport Scorer, address, derive_curve, score_items, tabulate, workspace
+from dpmix._kernels.scoring cimport (
+    Scorer, address, load_component, score_items, tabulate, workspace,
+)
 from dpmix._kernels.vector cimport padded
 
 
@@ -145,7 +146,7 @@ def expect(
     """The bound on the log likelihood, and each component's sums. Threads may share `items`."""
     cdef Mixture mixture = items.mixture
     cdef Mixture *m = &mixture
-    cdef Py_ssize_t k, j, n = components.shape[0], width = SUM_CURVE + m.n_times
+    cdef Py_ssize_t k, n = components.shape[0], width = SUM_CURVE + m.n_times
     if not (0 < n == log_weights.shape[0] and components.shape[1] == MEAN + m.n_times):
         raise ValueError("the components and weights do not fit these features")
     memory = workspace(
@@ -157,19 +158,11 @@ def expect(
     cdef double *offsets = shares + (n + 1) * BLOCK
     sums = np.zeros((n, width))
     cdef double[:, ::1] found = sums
-    cdef Noise *noise
     cdef double loglik
     with nogil:
         for k in range(n):
             offsets[k] = log_weights[k] - components[k, <int>DOUBT]
-            noise = &component(m, k).noise
-            for j in range(3):
-                noise.variance[j] = components[k, j]
-            noise.log_sd[<int>RESIDUAL] = 0.5 * log(components[k, <int>RESIDUAL])
-            derive_noise(m, noise)
-            for j in range(m.n_times):
-                mean_of(m, k)[j] = components[k, MEAN + j]
-            derive_curve(m, k)
+            load_component(m, k, &components[k, 0], &components[k, <int>MEAN])
         tabulate(m, 0, n)
         loglik = sum_complete(m, offsets, shares, &found[0, 0])
         if has_gaps(m):

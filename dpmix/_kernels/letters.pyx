@@ -20,6 +20,7 @@ cdef enum:
     STRIP_ROWS = 4096  # of all the words in a strip
     CHUNK = 16384  # sequences scored before any is counted
     ROW_COST = 6  # of filling and emptying a table's row, in look-ups
+    TILE = 256  # rows of a panel that stay in the cache while each of its lanes is copied
 
 
 cdef struct Packing:
@@ -137,6 +138,37 @@ cdef void pack(const Packing *p, const uint8_t *codes, uint16_t *words) noexcept
         start += width
 
 
+cdef inline Py_ssize_t lane_of(Py_ssize_t k, Py_ssize_t n_rows) noexcept nogil:
+    return k // LANES * n_rows * LANES + k % LANES
+
+
+cdef void to_panels(
+    const double *by_family, Py_ssize_t n_families, Py_ssize_t n_rows, double *panels
+) noexcept nogil:
+    cdef Py_ssize_t k, row, first = 0
+    cdef double *lane
+    while first < n_rows:
+        for k in range(n_families):
+            lane = panels + lane_of(k, n_rows)
+            for row in range(first, min(first + TILE, n_rows)):
+                lane[row * LANES] = by_family[k * n_rows + row]
+        first += TILE
+
+
+cdef void from_panels(
+    const double *panels, Py_ssize_t panel_rows, Py_ssize_t n_families, Py_ssize_t n_rows,
+    double *by_family, Py_ssize_t stride,
+) noexcept nogil:
+    cdef Py_ssize_t k, row, first = 0
+    cdef const double *lane
+    while first < n_rows:
+        for k in range(n_families):
+            lane = panels + lane_of(k, panel_rows)
+            for row in range(first, min(first + TILE, n_rows)):
+                by_family[k * stride + row] = lane[row * LANES]
+        first += TILE
+
+
 cdef object cheapest_word_length(n_items, length, n_symbols):
     costs = {
         n: (n_items + ROW_COST * n_symbols**n) * ((length + n - 1) // n)
@@ -155,7 +187,7 @@ cdef class Letters:
     def __cinit__(self, codes not None, Py_ssize_t n_symbols):
         cdef const uint8_t[:, ::1] view = codes
         cdef Packing *p = &self.packing
-        if not (view.shape[0] and view.shape[1] and int(np.max(codes)) < n_symbols <= 256):
+        if not (view.shape[0] and view.shape[1] and int(np.max(view)) < n_symbols <= 256):
             raise ValueError("there must be codes, all below n_symbols, which is at most 256")
         self.codes = codes
         p.vector = routines()
@@ -183,7 +215,7 @@ cdef class Letters:
         counts = np.empty((work.n_families, p.length, p.n_symbols))
         cdef double[:, :, ::1] by_family = counts
         cdef double *found = &by_family[0, 0, 0]
-        cdef Py_ssize_t panel, n_items, k, cell, first = 0
+        cdef Py_ssize_t panel, n_items, first = 0
         cdef double loglik = 0
         with nogil:
             while first < p.n_items:
@@ -196,9 +228,8 @@ cdef class Letters:
                     count_panel(p, first, n_items, work.scores + panel * work.stride, work.table,
                                 work.counts + panel * work.n_cells * LANES)
                 first += n_items
-            for k in range(work.n_families):
-                for cell in range(work.n_cells):
-                    found[k * work.n_cells + cell] = work.counts[lane_of(k, cell, work.n_cells)]
+            from_panels(work.counts, work.n_cells, work.n_families, work.n_cells,
+                        found, work.n_cells)
         return loglik, counts, counts[:, 0].sum(axis=1)
 
     def log_densities(self, const double[:, :, ::1] log_tables not None):
@@ -207,19 +238,14 @@ cdef class Letters:
         cdef Work work = Work(self, log_tables, np.zeros(log_tables.shape[0]))
         densities = np.empty((work.n_families, p.n_items))
         cdef double[:, ::1] found = densities
-        cdef Py_ssize_t n_items, k, i, first = 0
+        cdef Py_ssize_t n_items, first = 0
         with nogil:
             while first < p.n_items:
                 n_items = work.score(p, first)
-                for k in range(work.n_families):
-                    for i in range(n_items):
-                        found[k, first + i] = work.scores[lane_of(k, i, work.stride // LANES)]
+                from_panels(work.scores, work.stride // LANES, work.n_families, n_items,
+                            &found[0, first], p.n_items)
                 first += n_items
         return densities
-
-
-cdef inline Py_ssize_t lane_of(Py_ssize_t k, Py_ssize_t row, Py_ssize_t n_rows) noexcept nogil:
-    return (k // LANES * n_rows + row) * LANES + k % LANES
 
 
 cdef class Work:
@@ -238,7 +264,7 @@ cdef class Work:
         const double[::1] log_weights not None,
     ):
         cdef const Packing *p = &letters.packing
-        cdef Py_ssize_t k, cell, n_lanes = padded(log_tables.shape[0])
+        cdef Py_ssize_t k, n_lanes = padded(log_tables.shape[0])
         if not (
             0 < log_tables.shape[0] == log_weights.shape[0]
             and log_tables.shape[1] == p.length and log_tables.shape[2] == p.n_symbols
@@ -254,13 +280,10 @@ cdef class Work:
         self.counts = self.log_tables + n_lanes * self.n_cells
         self.scores = self.counts + n_lanes * self.n_cells
         self.table = self.scores + self.n_panels * self.stride
-        cdef const double *given = &log_tables[0, 0, 0]
-        for k in range(self.n_families):
-            self.log_weights[k] = log_weights[k]
-            for cell in range(self.n_cells):
-                self.log_tables[lane_of(k, cell, self.n_cells)] = given[k * self.n_cells + cell]
-        for k in range(self.n_families, n_lanes):
-            self.log_weights[k] = -INFINITY
+        for k in range(n_lanes):
+            self.log_weights[k] = log_weights[k] if k < self.n_families else -INFINITY
+        with nogil:
+            to_panels(&log_tables[0, 0, 0], self.n_families, self.n_cells, self.log_tables)
 
     cdef Py_ssize_t score(self, const Packing *p, Py_ssize_t first) noexcept nogil:
         """Score the chunk that begins at `first`, and return its size."""

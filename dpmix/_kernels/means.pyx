@@ -114,7 +114,8 @@ cdef bint factor_dense(
         j = 0
         while j < n_times:  # the upper triangle, in bands: dsyrk is slower at these sizes
             multiply(True, False, min(<Py_ssize_t>LANES, n_times - j), width - j, n,
-                     c.batch + j, width, c.batch + j, width, first > 0, matrix + j * width + j, width)
+                     c.batch + j, width, c.batch + j, width,
+                     first > 0, matrix + j * width + j, width)
             j += LANES
         first += n
     cdef double shared = count * q / n_times

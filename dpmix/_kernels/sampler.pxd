@@ -1,6 +1,7 @@
 from cpython.pythread cimport PyThread_type_lock
 
 from dpmix._kernels.chain cimport Chain
+from dpmix._kernels.mixture cimport Mixture
 from dpmix._kernels.scoring cimport Scorer
 
 
@@ -19,3 +20,6 @@ cdef class Sampler:
     cdef int reserve(self, Py_ssize_t capacity) except -1
     cdef int enter(self) except -1
     cdef object slot_columns(self, const double *first, Py_ssize_t length)
+
+
+cdef Py_ssize_t sweeps_between_signals(const Mixture *m) noexcept nogil

@@ -6,7 +6,9 @@ from dataclasses import astuple
 import numpy as np
 
 from dpmix.kernel_types import ALPHA_UPDATES, SAMPLERS, TRACED, ChainState
+from dpmix.parallel import stop_if_abandoned
 
+from cpython.exc cimport PyErr_CheckSignals
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.pythread cimport (
@@ -28,6 +30,13 @@ from dpmix._kernels.reassignment cimport assist
 from dpmix._kernels.scoring cimport address, derive_curve, read_only, tabulate, workspace
 from dpmix._kernels.sweep cimport draw_means, sweep
 from dpmix._kernels.vector cimport LANES, padded
+
+cdef double WORK_BETWEEN_SIGNALS = 5e7  # items x components x times: some milliseconds
+
+
+cdef Py_ssize_t sweeps_between_signals(const Mixture *m) noexcept nogil:
+    cdef double work = (m.n_items + 100.0) * m.capacity * (m.width + LANES)
+    return 1 + <Py_ssize_t>(WORK_BETWEEN_SIGNALS / work)
 
 
 cdef SdPrior convert_prior(bounded) except *:
@@ -256,19 +265,24 @@ cdef class Sampler:
             PyThread_release_lock(self.in_use)
 
     def advance(self, Py_ssize_t n_sweeps, double[:, ::1] trace=None):
-        """Run n sweeps. `trace`, if given, gets a row of TRACED for each."""
+        """Run n sweeps. `trace`, if given, gets a row of TRACED for each. Ctrl-C ends it early."""
         cdef Chain *c = &self.chain
-        cdef Py_ssize_t row
+        cdef Py_ssize_t row, stop, done = 0
         if trace is not None and (trace.shape[0] != n_sweeps or trace.shape[1] != len(TRACED)):
             raise ValueError(f"the trace must have the shape ({n_sweeps}, {len(TRACED)})")
         self.enter()
         try:
-            with nogil:
-                for row in range(n_sweeps):
-                    sweep(c)
-                    if trace is not None:
-                        trace[row, 0], trace[row, 1] = c.mixture.n_components, c.loglik
-                        trace[row, 2] = c.alpha
+            while done < n_sweeps:
+                PyErr_CheckSignals()
+                stop_if_abandoned()
+                stop = min(n_sweeps, done + sweeps_between_signals(c.mixture))
+                with nogil:
+                    for row in range(done, stop):
+                        sweep(c)
+                        if trace is not None:
+                            trace[row, 0], trace[row, 1] = c.mixture.n_components, c.loglik
+                            trace[row, 2] = c.alpha
+                done = stop
         finally:
             PyThread_release_lock(self.in_use)
 

@@ -6,6 +6,7 @@ from dpmix.kernel_types import aligned_zeros
 
 from libc.math cimport log
 from libc.stdint cimport int32_t
+from libc.string cimport memcpy
 
 from dpmix._kernels.blas cimport multiply, times_vector
 from dpmix._kernels.layout cimport COUNT, CURVE, GAP_ITEM, GAP_PAIRS, LEVEL2, SHAPE, WITHIN
@@ -77,6 +78,18 @@ cdef void tabulate(const Mixture *m, Py_ssize_t first, Py_ssize_t last) noexcept
             if k == last - 1 or k % LANES == LANES - 1:
                 m.vector.derive_gap_panel(
                     lane_of(m.gap_panels, n_fields, k - k % LANES), m.n_replicates)
+
+
+cdef void load_component(
+    const Mixture *m, Py_ssize_t k, const double *variance, const double *mean
+) noexcept nogil:
+    """Set λ, and Θ in the basis. Call tabulate afterwards."""
+    cdef Noise *noise = &component(m, k).noise
+    memcpy(noise.variance, variance, sizeof(noise.variance))
+    noise.log_sd[<int>RESIDUAL] = 0.5 * log(variance[<int>RESIDUAL])
+    derive_noise(m, noise)
+    memcpy(mean_of(m, k), mean, m.n_times * sizeof(double))
+    derive_curve(m, k)
 
 
 cdef double item_density(const Mixture *m, Py_ssize_t item, Py_ssize_t k) noexcept nogil:
@@ -176,7 +189,7 @@ def log_density(
     """(K, last - first) log densities, for Θ given in the basis. Threads may share `items`."""
     cdef Mixture mixture = items.mixture
     cdef Mixture *m = &mixture
-    cdef Py_ssize_t k, j, n_components = means.shape[0], n_items = last - first
+    cdef Py_ssize_t k, n_components = means.shape[0], n_items = last - first
     if not (
         0 <= first <= last <= m.n_items and means.shape[1] == m.n_times
         and variances.shape[0] == n_components and variances.shape[1] == 3
@@ -187,20 +200,12 @@ def log_density(
         return densities
     cdef double *scores = address(densities.reshape(-1))
     cdef Py_ssize_t n_complete = max(0, min(last, m.n_complete) - first)
-    cdef Noise *noise
     slots = workspace(n_components * m.slot)
     gap_panels = workspace(padded(n_components) * m.gaps.n_fields)
     m.slots, m.gap_panels, m.n_components = address(slots), address(gap_panels), n_components
     with nogil:
         for k in range(n_components):
-            noise = &component(m, k).noise
-            for j in range(3):
-                noise.variance[j] = variances[k, j]
-            noise.log_sd[<int>RESIDUAL] = 0.5 * log(variances[k, <int>RESIDUAL])
-            derive_noise(m, noise)
-            for j in range(m.n_times):
-                mean_of(m, k)[j] = means[k, j]
-            derive_curve(m, k)
+            load_component(m, k, &variances[k, 0], &means[k, 0])
         tabulate(m, 0, n_components)
         if n_complete:
             score_items(m, first, n_complete, scores, n_items)

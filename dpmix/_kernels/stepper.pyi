@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -15,6 +17,7 @@ class Stepper:
         unit: float,
         log_jacobian: float,
         n_replicates: int,
+        as_values: Callable[[ArrayLike], Floats],
     ) -> None: ...
     def advance(self, n_sweeps: int = 1) -> None: ...
     def score(self, values: ArrayLike) -> Floats: ...

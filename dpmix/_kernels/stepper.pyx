@@ -15,7 +15,7 @@ from dpmix._kernels.blas cimport times_vector
 from dpmix._kernels.chain cimport Chain
 from dpmix._kernels.layout cimport GAP_PAIRS
 from dpmix._kernels.mixture cimport Mixture, component, lane_of, mean_of, size_of
-from dpmix._kernels.sampler cimport Sampler
+from dpmix._kernels.sampler cimport Sampler, sweeps_between_signals
 from dpmix._kernels.scoring cimport address, read_only, set_gap_lane, workspace
 from dpmix._kernels.sweep cimport sweep
 from dpmix._kernels.vector cimport LANES
@@ -25,8 +25,6 @@ from dpmix.capi cimport (
 )
 
 ctypedef int (*Fallible)(void *, int64_t) noexcept nogil
-
-cdef Py_ssize_t PAIRS_BETWEEN_SIGNALS = 2_000_000  # items x components: some milliseconds
 
 
 cdef class Stepper:
@@ -43,13 +41,15 @@ cdef class Stepper:
     cdef double unit, log_jacobian
     cdef Py_ssize_t capacity
     cdef object label_array, size_array, mean_array, sd_array, panel_array, item_arrays
+    cdef object as_values  # checks a caller's array, as `fit` does
     cdef Mixture newcomer  # room for one item to score, whatever its gaps
 
     def __cinit__(self, Sampler sampler not None, place, offset, double unit,
-                  double log_jacobian, Py_ssize_t n_replicates):
+                  double log_jacobian, Py_ssize_t n_replicates, as_values):
         cdef Mixture *m = &self.newcomer
         cdef int32_t[::1] counts, labels
         self.sampler, self.unit, self.log_jacobian = sampler, unit, log_jacobian
+        self.as_values = as_values
         m[0] = sampler.chain.mixture[0]
         self.place = np.array(place, dtype=np.intp)
         self.offset = np.array(offset, dtype=float).reshape(m.n_times)
@@ -100,10 +100,10 @@ cdef class Stepper:
 
     def advance(self, int64_t n_sweeps=1):
         """Run sweeps without the GIL."""
-        cdef int64_t n, stride = 1 + PAIRS_BETWEEN_SIGNALS // (self.shown.n_items * self.capacity)
+        cdef int64_t n
         cdef dpmix_status status
         while True:
-            n = min(n_sweeps, stride)
+            n = min(n_sweeps, sweeps_between_signals(self.sampler.chain.mixture))
             with nogil:
                 status = advance(<dpmix_chain *><void *>self, n)
             check(status, "the number of sweeps must not be negative")
@@ -114,20 +114,18 @@ cdef class Stepper:
 
     def score(self, values):
         """(n, K) log densities of (n, J, R) values, NaN where missing, under the components."""
-        cdef const double[:, :, ::1] items
+        cdef const double[:, :, ::1] items = self.as_values(values)
         cdef double[:, ::1] densities
         cdef dpmix_status status
         shape = self.shown.n_times, self.shown.n_replicates
-        if np.shape(values)[1:] != shape:
+        if (items.shape[1], items.shape[2]) != shape:
             raise InputError(f"values must be (n, {shape[0]}, {shape[1]}), not {np.shape(values)}")
-        items = np.ascontiguousarray(values, dtype=float)
         self.sampler.enter()  # so that K cannot change under the output
         try:
             densities = np.empty((len(items), self.shown.n_components))
-            if len(items):
-                with nogil:
-                    status = score_held(self, &items[0, 0, 0], items.shape[0], &densities[0, 0])
-                check(status, "values must not be infinite")
+            with nogil:
+                status = score_held(self, &items[0, 0, 0], items.shape[0], &densities[0, 0])
+            check(status, "values must not be infinite")
         finally:
             PyThread_release_lock(self.sampler.in_use)
         return densities.base

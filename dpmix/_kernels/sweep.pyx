@@ -22,7 +22,7 @@ cdef int EAGER_SWEEPS = 30  # early in warm-up there is a round every sweep
 cdef int change_components(Chain *c, bint eager) except -1 nogil:
     """Births, deaths, splits and merges. Their number must not depend on the present state."""
     cdef Mixture *m = c.mixture
-    cdef Py_ssize_t k, attempt
+    cdef Py_ssize_t k, attempt, _visit
     cdef Py_ssize_t n_visits = c.typical_components + m.n_items // 64
     cdef Py_ssize_t n_attempts = c.typical_components * min(2000 + m.n_items, 6000) // 2000
     cdef double boost = 4 if eager else 1, affordable = (30 + m.n_items / 600.0) * boost
@@ -31,7 +31,7 @@ cdef int change_components(Chain *c, bint eager) except -1 nogil:
         n_visits, n_attempts = n_visits // 4, n_attempts // 3
     for k in range(m.n_components):
         refresh_predictive(c, k)
-    for attempt in range(1 + n_visits):
+    for _visit in range(1 + n_visits):
         visit(c, c.cursor)
         c.cursor = (c.cursor + 1) % m.n_items
     for attempt in range(1 + n_attempts + n_rehearsed):

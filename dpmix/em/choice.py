@@ -8,11 +8,12 @@ import numpy as np
 
 from dpmix.arrays import Floats, Ints
 from dpmix.em.descent import approach, descend, ladder, sample, summit
-from dpmix.em.family import Family, assign
+from dpmix.em.family import Family
 from dpmix.em.loop import Fit, Rules, begin, evidence, iterate
 from dpmix.em.restarts import Search
 from dpmix.em.splitting import grown
 from dpmix.parallel import run_jobs
+from dpmix.shares import assign
 
 if TYPE_CHECKING:
     import pandas as pd

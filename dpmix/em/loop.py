@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from numbers import Real
 
 from dpmix.arrays import Floats
-from dpmix.em.family import Family, safe_log
+from dpmix.em.family import Family
 from dpmix.errors import InputError, check_count
 from dpmix.parallel import stop_if_abandoned
+from dpmix.shares import safe_log
 
 
 @dataclass(frozen=True, eq=False)

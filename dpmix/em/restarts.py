@@ -8,11 +8,13 @@ import numpy as np
 
 from dpmix.arrays import Floats, Ints
 from dpmix.em.descent import descend_to, sample, scattered_fit, summit
-from dpmix.em.family import Family, assign
+from dpmix.em.family import Family
 from dpmix.em.loop import Fit, Rules, begin, iterate, step
 from dpmix.em.splitting import grown, trial_splits, with_splits
 from dpmix.errors import check_count
+from dpmix.limits import MOST_RESTARTS, check_limit
 from dpmix.parallel import Threads, run_jobs, thread_count
+from dpmix.shares import assign
 
 Start = tuple[Floats, Floats]
 """Components and log weights."""
@@ -35,7 +37,8 @@ class Search:
     """For the short runs between two merges."""
 
     def __post_init__(self) -> None:
-        check_count("restarts", self.restarts)
+        object.__setattr__(self, "restarts", check_count("restarts", self.restarts))
+        check_limit(self.restarts, MOST_RESTARTS, "restarts")
         thread_count(self.threads)
 
 

@@ -13,9 +13,9 @@ to have once complete. So one M-step serves all data.
 import numpy as np
 
 from dpmix.arrays import Floats
-from dpmix.em.family import assign
 from dpmix.kernel_types import DOUBT, LOG_PRIOR, MEAN, WITHIN
 from dpmix.reference.scoring import Scorer, log_density
+from dpmix.shares import assign
 
 VARIANCE_STEPS = 2
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpmix.arrays import Floats
-from dpmix.em.family import assign
+from dpmix.shares import assign
 
 
 class Letters:

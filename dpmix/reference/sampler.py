@@ -4,6 +4,7 @@ import numpy as np
 
 from dpmix.arrays import Floats, Ints
 from dpmix.kernel_types import ChainState, Target
+from dpmix.parallel import stop_if_abandoned
 from dpmix.reference.chain import Chain, Component
 from dpmix.reference.noise_proposals import guess_noise
 from dpmix.reference.sweep import draw_means, sweep
@@ -28,6 +29,7 @@ class Sampler:
 
     def advance(self, n_sweeps: int, trace: Floats | None = None) -> None:
         for row in range(n_sweeps):
+            stop_if_abandoned()
             sweep(self.chain)
             if trace is not None:
                 trace[row] = len(self.chain.components), self.loglik, self.alpha

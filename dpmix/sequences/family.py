@@ -8,9 +8,9 @@ import numpy as np
 
 from dpmix.arrays import Floats, Ints
 from dpmix.backends import kernel
-from dpmix.em.family import assign, safe_log
 from dpmix.sequences.data import Sequences
 from dpmix.sequences.encoding import Encoded, aligned
+from dpmix.shares import assign, safe_log
 
 PSEUDOCOUNT_RANGE = (0.01, 1.0)
 MERIT_POSITIONS = 1000
@@ -148,7 +148,7 @@ class TableFamily:
 
     def merit(self, sums: Floats) -> Floats:
         positions = self._telling_positions
-        pseudocounts = self.pseudocounts[positions]
+        pseudocounts = np.maximum(self.pseudocounts[positions], 1e-12)  # so that 0 log 0 is 0
         counts = sums[:, 1:].reshape(-1, *self.background.shape)[:, positions] + pseudocounts
         totals, cells = counts @ np.ones(counts.shape[2]), counts.reshape(len(sums), -1)
         own = np.vecdot(cells, np.log(cells)) - np.vecdot(totals, np.log(totals))

@@ -12,12 +12,11 @@ from numpy.typing import ArrayLike
 from dpmix.arrays import Floats
 from dpmix.backends import PACKAGES
 from dpmix.em.choice import by_held_out
-from dpmix.em.family import IMPOSSIBLE, safe_log
 from dpmix.em.loop import Fit, Rules, begin, iterate, step
 from dpmix.em.record import Record
 from dpmix.em.restarts import Search, Solution, Start, best_solution, good_start, solve
 from dpmix.errors import InputError, check_choice, check_count
-from dpmix.labels import for_all_rows, largest_first
+from dpmix.labels import for_all_rows, largest_first, numbered
 from dpmix.limits import MOST_ITEMS, check_limit, check_memory
 from dpmix.parallel import Threads, resolve_seed, serial_blas
 from dpmix.sequences.alphabets import Alphabet, as_alphabet
@@ -25,6 +24,7 @@ from dpmix.sequences.data import Sequences, as_sequences
 from dpmix.sequences.encoding import Encoded, encode
 from dpmix.sequences.family import TableFamily
 from dpmix.sequences.result import SequenceResult
+from dpmix.shares import IMPOSSIBLE, safe_log
 
 START_ITEMS = 400  # a family, in the sample on which a start is made
 TABLE_COPIES = 30  # of each family, in the starts and restarts
@@ -56,8 +56,9 @@ class SequenceMixture:
 
     def __post_init__(self) -> None:
         if self.n_components is not None:
-            check_count("n_components", self.n_components)
-        check_count("max_components", self.max_components)
+            object.__setattr__(self, "n_components", check_count("n_components", self.n_components))
+        most = check_count("max_components", self.max_components)
+        object.__setattr__(self, "max_components", most)
         check_choice("assignment", self.assignment, ("soft", "hard"))
         check_choice("tables", self.tables, ("positional", "shared"))
         check_choice("gaps", self.gaps, ("missing", "letter"))
@@ -123,7 +124,9 @@ class SequenceMixture:
             solution = best_solution(
                 family, starter, self._weighted(rules, n_families), search, known
             )
-            record = Record.of(solution.fit, n_families, restarts, search.seed, backend, choice)
+            record = Record.of(
+                solution.fit, n_families, search.restarts, search.seed, backend, choice
+            )
             return self._result(given, encoded, family, solution, record)
 
     def fit_labels(
@@ -131,13 +134,7 @@ class SequenceMixture:
     ) -> SequenceResult:
         """Estimate the families from a known label, a number or a name, for each sequence."""
         given, encoded, _, family = self._prepare(sequences, backend, None)
-        known = np.asarray(labels)
-        if known.shape != encoded.used.shape:
-            raise InputError(f"labels needs one entry for each of the {len(given):,} sequences")
-        known = known[encoded.used]
-        names, numbers = np.unique(
-            known.astype(str) if known.dtype == object else known, return_inverse=True
-        )
+        names, numbers = numbered("labels", labels, encoded.used)
         rules = self._weighted(Rules(0, 0.0), self._n_families(len(names)))
         members = [family.take(np.flatnonzero(numbers == k)) for k in range(len(names))]
         fits = [_one_family(each) for each in members]

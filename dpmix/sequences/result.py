@@ -9,7 +9,6 @@ import numpy as np
 from dpmix.arrays import Floats, Ints
 from dpmix.clustering import Clustering, choice_columns
 from dpmix.em.choice import Choice
-from dpmix.em.family import IMPOSSIBLE, assign, safe_log
 from dpmix.em.record import Record
 from dpmix.errors import InputError, check_count
 from dpmix.labels import LEFT_OUT, for_all_rows
@@ -18,6 +17,7 @@ from dpmix.sequences.alphabets import GAP, Alphabet
 from dpmix.sequences.data import Sequences, as_sequences
 from dpmix.sequences.encoding import encode
 from dpmix.sequences.family import TableFamily
+from dpmix.shares import IMPOSSIBLE, assign, safe_log
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,7 +9,7 @@ import numpy as np
 from dpmix.arrays import Floats, Ints
 from dpmix.backends import kernel
 from dpmix.kernel_types import TRACED, ChainState
-from dpmix.timecourse.data import TimeCourses
+from dpmix.timecourse.data import TimeCourses, as_values
 from dpmix.timecourse.draws import Draw
 from dpmix.timecourse.posterior import Posterior
 from dpmix.timecourse.starts import SEARCHES, state_from_labels
@@ -69,6 +69,7 @@ class Runner:
         place = np.full(len(data.values), -1)
         place[data.used] = posterior.place
         sampler = kernel(self.backend, "sampler").Sampler(posterior.target, state)
+        n_replicates = data.values.shape[2]
         return kernel(self.backend, "stepper").Stepper(
-            sampler, place, prior.mean, prior.unit, posterior.log_jacobian, data.values.shape[2]
+            sampler, place, prior.mean, prior.unit, posterior.log_jacobian, n_replicates, as_values
         )

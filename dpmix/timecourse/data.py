@@ -91,8 +91,7 @@ def as_time_courses(
         return data
     if isinstance(data, str | PathLike) or hasattr(data, "columns") or hasattr(data, "obs_names"):
         return dpmix.read_table(data, times=times, like=like)
-    values = _as_floats(data, "the values")
-    values = _checked_values(values[:, :, None] if values.ndim == 2 else values)
+    values = as_values(data)
     n_items, n_points, _ = values.shape
     groups = [""] * n_points
     points = _checked_times(np.arange(n_points) if times is None else times, groups)
@@ -104,6 +103,12 @@ def as_time_courses(
         ids=list(map(str, range(n_items))),
         reasons=reasons_from({ALL_MISSING: all_missing(values)}),
     )
+
+
+def as_values(given: Any) -> Floats:
+    """A checked (N, J, R) array from that or (N, J), with NaN for what is masked."""
+    values = _as_floats(given, "the values")
+    return _checked_values(values[:, :, None] if values.ndim == 2 else values)
 
 
 def all_missing(values: Floats) -> Bools:

@@ -7,6 +7,7 @@ from dpmix.arrays import Floats
 from dpmix.backends import kernel
 from dpmix.errors import InputError
 from dpmix.kernel_types import RESIDUAL
+from dpmix.timecourse.data import as_values
 from dpmix.timecourse.features import Moments, complete_first, make_features
 
 
@@ -16,7 +17,8 @@ class Items:
     With `centred`, an item's level has a flat prior, so only its shape counts.
     """
 
-    def __init__(self, values: Floats, centred: bool = False, backend: str = "compiled") -> None:
+    def __init__(self, values: ArrayLike, centred: bool = False, backend: str = "compiled") -> None:
+        values = as_values(values)
         self.moments = moments = Moments(values)
         # Without an offset, the expanded squares would cancel.
         self.offset = moments.average_curve(moments.typical_items(centred), centred)

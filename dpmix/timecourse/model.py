@@ -101,7 +101,10 @@ class TimeCourseMixture(PriorChoices):
         sampler: str = "gibbs",
         start: TimeCourseResult | ArrayLike | str = "auto",
     ) -> "Stepper":
-        """One compiled chain to advance by hand: the first that `fit` runs from this start."""
+        """One compiled chain to advance by hand: the first that `fit` runs from this start.
+
+        "auto" is "em", as in a fit without `sweeps`.
+        """
         check_choice("sampler", sampler, SAMPLERS)
         warmup = check_count("warmup", warmup, least=0)
         with serial_blas():
@@ -132,7 +135,7 @@ class TimeCourseMixture(PriorChoices):
         gains less than `tol` an item. The result can be the `start` of `fit`.
         """
         if n_components is not None:
-            check_count("n_components", n_components)
+            n_components = check_count("n_components", n_components)
         most = check_count("max_components", max_components)
         rules, search = Rules(max_iter, tol), Search(restarts, resolve_seed(seed), threads, BRIEF)
         with serial_blas():

@@ -1,5 +1,6 @@
 """Drives the chains side by side, stretch after stretch, until the run is to stop."""
 
+import os
 import time
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ import numpy as np
 
 from dpmix import storage
 from dpmix.arrays import Floats, Ints
+from dpmix.errors import InputError
 from dpmix.kernel_types import TRACED, ChainState
 from dpmix.limits import check_memory
 from dpmix.parallel import Threads, run_jobs, serial_blas, thread_count
@@ -23,7 +25,7 @@ from dpmix.timecourse.posterior import standardise
 from dpmix.timecourse.priors import Prior
 from dpmix.timecourse.run import Run, Settings
 
-STRETCH_SECONDS = 0.35  # Ctrl-C waits for the stretches under way
+STRETCH_SECONDS = 0.35  # Ctrl-C drops the stretches under way
 JOBLIB_STRETCH_SECONDS = 5.0  # each one ships the data again
 CHECKPOINT_SECONDS = 10.0
 LEAST_SHARED_SECONDS = 100e-6  # a smaller share of a sweep is over before a helper thread wakes
@@ -38,6 +40,16 @@ class Controls:
     threads: Threads = None
     progress: bool | None = None
     checkpoint: str | PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        """Refuse now a checkpoint that would fail, and end the run, once there is work to lose."""
+        if (path := self.checkpoint) is None:
+            return
+        if not isinstance(path, str | PathLike) or os.path.isdir(path):
+            raise InputError(f"checkpoint must be the path of a file, not {path!r}")
+        folder = os.path.dirname(os.path.realpath(path))
+        if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):
+            raise InputError(f"cannot write a checkpoint: {folder} is not a writable folder")
 
 
 def draws_per_chain(n_items: int, n_chains: int) -> int:

@@ -1,6 +1,7 @@
 """Draws replicated time courses from the model, with their true clusters."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike
 from dpmix.arrays import Floats, Ints
 from dpmix.errors import InputError, check_count
 from dpmix.timecourse.curve_priors import CurvePrior, CurveScales, OrnsteinUhlenbeck
-from dpmix.timecourse.data import TimeCourses, as_time_courses
+from dpmix.timecourse.data import TimeCourses, as_time_courses, check_size
 from dpmix.timecourse.likelihood import Items
 
 THESIS_MINUTES = (0, 5, 10, 15, 20, 25, 30, 35, 40, 50, 60, 70, 80, 90, 100, 110, 120, 150)
@@ -65,10 +66,11 @@ def simulate(
     n_replicates = check_count("n_replicates", n_replicates)
     if n_clusters > n_items:
         raise InputError(f"{n_items} items cannot fill {n_clusters} clusters")
-    if not 0 <= missing < 1:
-        raise InputError(f"missing must be a share from 0 to below 1, not {missing}")
+    if not (isinstance(missing, Real) and 0 <= missing < 1):
+        raise InputError(f"missing must be a share from 0 to below 1, not {missing!r}")
     points = as_time_courses(np.zeros((1, np.size(times))), times).times
     assert points is not None
+    check_size(n_items, len(points), n_replicates)
     rng = np.random.default_rng(seed if seed is None else check_count("seed", seed, least=0))
 
     means = _mean_curves(curves, points, n_clusters, rng)

@@ -10,6 +10,8 @@ from dpmix.em.choice import by_evidence
 from dpmix.em.restarts import Search
 from dpmix.errors import InputError, check_choice
 from dpmix.kernel_types import MEAN, MOVES, ChainState, Features, Target
+from dpmix.labels import numbered
+from dpmix.parallel import stop_if_abandoned
 from dpmix.timecourse.em import BRIEF, family_of
 from dpmix.timecourse.features import select
 
@@ -32,10 +34,7 @@ def chosen_start(start: object, used: Bools, sweeps: int | None) -> Ints | str:
             return start
         labels = np.arange(used.sum()) * (start == "singletons")
     else:
-        given = np.asarray(getattr(start, "components", start))
-        if given.shape != used.shape or given.dtype.kind not in "iuU":
-            raise InputError(f"start needs a whole number or a name for each of {len(used)} items")
-        labels = np.unique(given[used], return_inverse=True)[1]
+        labels = numbered("start", getattr(start, "components", start), used)[1]
     if labels.max() >= MOST_STARTING_COMPONENTS:
         raise InputError(f"a start may have at most {MOST_STARTING_COMPONENTS:,} components")
     return labels
@@ -65,6 +64,7 @@ def _likeliest(
     scorer, step = scoring.Scorer(features), max(1, SCORES_AT_ONCE // len(means))
     labels = np.empty(n_items, dtype=int)
     for first in range(0, n_items, step):
+        stop_if_abandoned()
         last = min(first + step, n_items)
         densities = scoring.log_density(scorer, means, variances, first, last)
         labels[first:last] = np.argmax(densities + log_weights[:, None], axis=0)

@@ -31,7 +31,7 @@ def numbered(name: str, given: object, used: Bools) -> tuple[np.ndarray, Ints]:
     labels = np.asarray(given, dtype=object)
     if labels.shape != used.shape:
         raise InputError(f"{name} needs one label for each of the {len(used):,} items")
-    is_masked = np.broadcast_to(np.ma.getmask(given), used.shape)  # type: ignore[arg-type]
+    is_masked = np.broadcast_to(isinstance(given, np.ma.MaskedArray) and given.mask, used.shape)
     for row in np.flatnonzero(used).tolist():
         label = labels[row]
         if is_masked[row] or not isinstance(label, LABEL_TYPES) or label != label:

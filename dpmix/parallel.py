@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import Literal, TypeVar
@@ -73,6 +73,13 @@ def _run_serially(work: Callable[[Job], Outcome], job: Job) -> Outcome:
         return work(job)
 
 
+def _outcome(future: Future[Outcome]) -> Outcome:
+    """It waits in spells, as on Windows Ctrl-C does not wake a waiting thread."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
+
+
 def run_jobs(
     work: Callable[[Job], Outcome], jobs: Sequence[Job], threads: Threads
 ) -> list[Outcome]:
@@ -90,9 +97,11 @@ def run_jobs(
             workers, initializer=setattr, initargs=(_worker, "abandoned", abandoned)
         ) as pool:
             try:
-                return list(pool.map(work, jobs))
+                futures = [pool.submit(work, job) for job in jobs]
+                return [_outcome(future) for future in futures]
             finally:
                 abandoned.set()
+                pool.shutdown(cancel_futures=True)
 
 
 def stop_if_abandoned() -> None:

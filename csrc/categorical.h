@@ -29,13 +29,16 @@ static double normalise_columns(double *scores, ptrdiff_t n_rows, ptrdiff_t stri
     return sum;
 }
 
-#define ROUGH_ERROR 1.25e-4 /* twice that of vexp_rough: once in a partial sum, once in the total */
+#define ROUGH_ERROR 1.6e-4 /* twice that of vexp2_rough: once in a partial sum, once in the total */
 
-/* How many of a column's cumulative weights lie below `threshold`. */
-INLINE vec count_below(const double *cumulative, ptrdiff_t n, vec threshold) {
+/* For each lane, how many of its n cumulative weights lie below `threshold`. */
+INLINE void count_below(const double *cumulative, ptrdiff_t n, vec threshold, int32_t *counts) {
     vec count = vset(0);
-    for (ptrdiff_t k = 0; k < n; k++) count = vcount_less(count, vload(cumulative + k * WIDTH), threshold);
-    return count;
+    double lanes[WIDTH];
+    for (ptrdiff_t k = 0; k < n; k++)
+        count = vcount_less(count, vload(cumulative + k * WIDTH), threshold);
+    vstore(lanes, count);
+    for (int lane = 0; lane < WIDTH; lane++) counts[lane] = (int32_t)lanes[lane];
 }
 
 /* Draws a row for each column, in proportion to exp(score + log weight), by inverting its
@@ -54,22 +57,24 @@ static void draw_columns(const double *scores, const double *log_weights, ptrdif
             largest = vmax(log_weight, largest);
         }
         for (ptrdiff_t k = 0; k < n_rows; k++) {
-            total += vexp_rough(vload(cumulative + k * WIDTH) - largest);
+            total += vexp2_rough((vload(cumulative + k * WIDTH) - largest) * LOG2_E);
             vstore(cumulative + k * WIDTH, total);
         }
-        vec drawn = count_below(cumulative, n_rows - 1, total * (uniform - ROUGH_ERROR));
-        if (vany_less(drawn, count_below(cumulative, n_rows - 1, total * (uniform + ROUGH_ERROR)))) {
+        count_below(cumulative, n_rows - 1, total * (uniform - ROUGH_ERROR), labels + i);
+        double highest[WIDTH];
+        int is_unsure = 0;
+        vstore(highest, total * (uniform + ROUGH_ERROR));
+        for (int lane = 0; lane < WIDTH; lane++)
+            is_unsure |= cumulative[(ptrdiff_t)labels[i + lane] * WIDTH + lane] < highest[lane];
+        if (is_unsure) {
             total = vset(0);
             for (ptrdiff_t k = 0; k < n_rows; k++) {
                 total += vexp(LOG_WEIGHT(k) - largest);
                 vstore(cumulative + k * WIDTH, total);
             }
-            drawn = count_below(cumulative, n_rows - 1, total * uniform);
+            count_below(cumulative, n_rows - 1, total * uniform, labels + i);
         }
 #undef LOG_WEIGHT
-        double lanes[WIDTH];
-        vstore(lanes, drawn);
-        for (int lane = 0; lane < WIDTH; lane++) labels[i + lane] = (int32_t)lanes[lane];
     }
 }
 

@@ -5,6 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __GNUC__
+#define PREFETCH(address) __builtin_prefetch(address)
+#else
+#define PREFETCH(address) ((void)(address))
+#endif
+
 #define LOG_2PI 1.8378770664093453
 
 enum { ROW_DOF, ROW_SHARE, ROW_GAPPY, ROW_LEVEL, ROW_WITHIN, ROW_SHAPE, ROW_LEVEL2, ROW_COUNT,

@@ -7,13 +7,11 @@
 typedef double vec __attribute__((vector_size(8 * WIDTH)));
 typedef uint64_t vbits __attribute__((vector_size(8 * WIDTH)));
 #define INLINE static inline __attribute__((always_inline))
-#define PREFETCH(address) __builtin_prefetch(address)
 #define LESS(a, b) ((vbits)((a) < (b)))
 #else
 typedef double vec;
 typedef uint64_t vbits;
 #define INLINE static __inline
-#define PREFETCH(address) ((void)(address))
 #define LESS(a, b) ((vbits)0 - ((a) < (b)))
 #endif
 
@@ -29,7 +27,6 @@ INLINE vec vif_less(vec a, vec b, vec x) { return from_bits(LESS(a, b) & to_bits
 #if WIDTH == 8
 INLINE vec vfma(vec a, vec b, vec c) { return _mm512_fmadd_pd(a, b, c); }
 INLINE vec vmax(vec a, vec b) { return _mm512_max_pd(a, b); }
-INLINE int vany_less(vec a, vec b) { return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ); }
 INLINE vec vcount_less(vec count, vec a, vec b) {
     return _mm512_mask_add_pd(count, _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), count, vset(1));
 }
@@ -61,7 +58,6 @@ REDUCTION(vsum, a + b)
 REDUCTION(vlargest, a > b ? a : b)
 REDUCTION(vproduct, a * b)
 INLINE vec vcount_less(vec count, vec a, vec b) { return count + vif_less(a, b, vset(1)); }
-INLINE int vany_less(vec a, vec b) { return vsum(vif_less(a, b, vset(1))) > 0; }
 #endif
 
 INLINE vec vload_int32(const int32_t *from) {
@@ -83,6 +79,7 @@ INLINE vec vsqrt(vec x) {
     return vload(lanes);
 }
 
+#define LOG2_E 1.4426950408889634
 #define LN2_HIGH 6.93147180369123816490e-01
 #define LN2_LOW 1.90821492927058770002e-10
 #define ROUNDER 6755399441055744.0 /* 1.5 * 2^52: adding it leaves an integer in the low bits */
@@ -91,7 +88,7 @@ INLINE vec vsqrt(vec x) {
  * subnormal. */
 INLINE vec vexp(vec x) {
     vec lowest = vset(-700.0), held = vmax(x, lowest);
-    vec shifted = vfma(held, vset(1.4426950408889634), vset(ROUNDER)), k = shifted - ROUNDER;
+    vec shifted = vfma(held, vset(LOG2_E), vset(ROUNDER)), k = shifted - ROUNDER;
     vec r = vfma(k, vset(-LN2_LOW), vfma(k, vset(-LN2_HIGH), held)), r2 = r * r;
     vec even = vfma(vset(1.0 / 479001600), r2, vset(1.0 / 3628800));
     vec odd = vfma(vset(1.0 / 39916800), r2, vset(1.0 / 362880));
@@ -106,19 +103,18 @@ INLINE vec vexp(vec x) {
     return vif_less(lowest, x, from_bits(to_bits(series) + (to_bits(shifted) << 52)));
 }
 
-/* exp(x) within a factor of 1 ± 6e-5, for x <= 0; about 1e-30 below -69. */
-INLINE vec vexp_rough(vec x) {
-    vec t = vmax(x * 1.4426950408889634, vset(-100.0));
+/* 2^t within a factor of 1 ± 7.6e-5 (a minimax cubic), for t < 1; about 1e-30 below -100. */
+INLINE vec vexp2_rough(vec t) {
+    t = vmax(t, vset(-100.0));
 #if WIDTH == 8
-    vec f = _mm512_reduce_pd(t, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+    vec f = _mm512_reduce_pd(t, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
 #else
-    vec shifted = t + ROUNDER, f = t - (shifted - ROUNDER);
+    vec shifted = (t - 0.5) + ROUNDER, f = t - (shifted - ROUNDER);
 #endif
-    vec series = vfma(vset(0.009618129107628477), f, vset(0.05550410866482158));
-    series = vfma(vfma(series, f, vset(0.2402265069591007)), f, vset(0.6931471805599453));
-    series = vfma(series, f, vset(1));
+    vec series = vfma(vset(0.07802453), f, vset(0.226067146));
+    series = vfma(vfma(series, f, vset(0.695833543)), f, vset(0.999925219));
 #if WIDTH == 8
-    return _mm512_scalef_pd(series, t - f);
+    return _mm512_scalef_pd(series, t);
 #else
     return from_bits(to_bits(series) + (to_bits(shifted) << 52));
 #endif

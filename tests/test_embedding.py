@@ -20,7 +20,7 @@ TRUTH = dpmix.simulate(60, 3, curves=0.3, missing=0.03, seed=1)
 def test_a_stepper_is_the_first_chain_of_a_fit():
     values = TRUTH.values.copy()
     values[5] = np.nan
-    run = MODEL.fit(values, seed=4, sweeps=90, warmup=50, chains=1, start="em").run
+    run = MODEL.fit(values, seed=4, sweeps=90, warmup=50, chains=1).run
     stepper = MODEL.stepper(values, seed=4, warmup=50)
     labels = stepper.labels
     for _ in range(3):

@@ -9,11 +9,12 @@ from libc.math cimport INFINITY, exp, log
 from libc.string cimport memcpy
 
 from dpmix._kernels.chain cimport uniform
-from dpmix._kernels.layout cimport COUNT, DOF, LEVEL, LEVEL2, SHAPE, WITHIN
+from dpmix._kernels.layout cimport COUNT, DOF, LEVEL, LEVEL2, SHAPE, WITHIN, prefetch
 from dpmix._kernels.mixture cimport RESIDUAL, Mixture, curve_dot, row_of, size_of, sums_of
 from dpmix._kernels.noise_proposals cimport (
     LEVEL_STRATUM, SHAPE_STRATUM, WITHIN_STRATUM, Strata, analyse,
 )
+from dpmix._kernels.vector cimport LANES
 
 cdef double MOST_LOG_ODDS = 30  # no side is ever certain, or a merge could not be undone
 cdef int REHEARSALS = 6
@@ -25,6 +26,15 @@ cdef struct Side:
     double square  # of the summed curve
     double precision[3]  # by stratum
     double log_precision[2]
+
+
+cdef inline const double *member_row(Chain *c, Py_ssize_t i, Py_ssize_t count) noexcept nogil:
+    """The members lie scattered, so a later one's row is sent for meanwhile."""
+    cdef Py_ssize_t line
+    if i + 6 < count:
+        for line in range(c.mixture.row // LANES):
+            prefetch(row_of(c.mixture, c.members[i + 6]) + line * LANES)
+    return row_of(c.mixture, c.members[i])
 
 
 cdef void estimate_spread(Chain *c, Side *side, const double *pooled) noexcept nogil:
@@ -90,7 +100,7 @@ cdef void rehearse(
             memcpy(totals[s], anchors[s], m.row * sizeof(double))
             estimate_spread(c, &sides[s], pooled)
         for i in range(min(count, MOST_REHEARSED) if rehearsal < REHEARSALS else 0):
-            row = row_of(m, c.members[i * count // min(count, MOST_REHEARSED)])
+            row = member_row(c, i * count // min(count, MOST_REHEARSED), count)
             share = 1 / (1 + odds_of_second(m, sides, row, cross))
             m.vector.add_row(totals[0], row, share, m.row)
             m.vector.add_row(totals[1], row, 1 - share, m.row)
@@ -127,7 +137,7 @@ cdef double deal(
         i = i + 1 if i + 1 < count else 0
         if i == anchors[1]:
             continue
-        row = row_of(m, c.members[i])
+        row = member_row(c, i, count)
         odds = odds_of_second(m, sides, row, cross)
         if fresh:
             c.candidates[i] = uniform(c) * (1 + odds) < odds

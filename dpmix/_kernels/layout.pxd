@@ -4,6 +4,8 @@ from libc.stdint cimport int32_t
 cdef extern from "layout.h" nogil:
     const double LOG_2PI
 
+    void prefetch "PREFETCH"(const void *address)
+
     enum:
         DOF "ROW_DOF"
         SHARE "ROW_SHARE"

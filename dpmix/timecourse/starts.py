@@ -29,7 +29,8 @@ def chosen_start(start: object, used: Bools, sweeps: int | None) -> Ints | str:
     """The name of a search, or labels of the used rows, numbered from 0 without a gap."""
     if isinstance(start, str):
         if check_choice("start", start, ("auto", *SEARCHES, "one", "singletons")) == "auto":
-            return "em" if sweeps is None or sweeps >= SWEEPS_WORTH_EM else "samples"
+            is_long = sweeps is None or sweeps >= SWEEPS_WORTH_EM
+            return "em" if is_long and used.sum() > FIRST_SAMPLE else "samples"
         if start in SEARCHES:
             return start
         labels = np.arange(used.sum()) * (start == "singletons")

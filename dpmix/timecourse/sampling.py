@@ -54,7 +54,7 @@ class Controls:
 
 def draws_per_chain(n_items: int, n_chains: int) -> int:
     pooled = min(MOST_DRAWS, max(MOST_LABELS // n_items, 200))
-    return max(pooled // n_chains, 16)
+    return max(pooled // max(n_chains, 2), 16)
 
 
 def check_fits(moments: Moments, settings: Settings) -> None:
